@@ -1,0 +1,61 @@
+"""Causal discovery with additive noise models, built on joint independence.
+
+A DAG is checked by regressing each node on its parents and testing whether the residuals are
+jointly independent. Start with `rank_dags`, `verify_dag` or `independence_test`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causalanm import datasets as datasets
+    from causalanm.discovery.rank import rank_dags as rank_dags
+    from causalanm.discovery.ranking import Ranking as Ranking
+    from causalanm.discovery.verify import Verification as Verification
+    from causalanm.discovery.verify import verify_dag as verify_dag
+    from causalanm.errors import InputError as InputError
+    from causalanm.graphs.dag import read_dag as read_dag
+    from causalanm.graphs.enumeration import enumerate_dags as enumerate_dags
+    from causalanm.independence.results import IndependenceResult as IndependenceResult
+    from causalanm.independence.testing import dhsic as dhsic
+    from causalanm.independence.testing import dhsic_test as dhsic_test
+    from causalanm.independence.testing import independence_test as independence_test
+    from causalanm.independence.testing import pairwise_hsic_test as pairwise_hsic_test
+    from causalanm.plotting.dags import plot_dag as plot_dag
+    from causalanm.regression.model import NodeModel as NodeModel
+    from causalanm.tables.reading import read_table as read_table
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `causalanm --help` waits for no numerical library.
+_HOMES = {
+    "IndependenceResult": "independence.results",
+    "InputError": "errors",
+    "NodeModel": "regression.model",
+    "Ranking": "discovery.ranking",
+    "Verification": "discovery.verify",
+    "datasets": "datasets",
+    "dhsic": "independence.testing",
+    "dhsic_test": "independence.testing",
+    "enumerate_dags": "graphs.enumeration",
+    "independence_test": "independence.testing",
+    "pairwise_hsic_test": "independence.testing",
+    "plot_dag": "plotting.dags",
+    "rank_dags": "discovery.rank",
+    "read_dag": "graphs.dag",
+    "read_table": "tables.reading",
+    "verify_dag": "discovery.verify",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'causalanm' has no attribute {name!r}")
+    home = import_module(f"causalanm.{_HOMES[name]}")
+    return home if name == "datasets" else getattr(home, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

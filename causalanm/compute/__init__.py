@@ -1,0 +1,1 @@
+"""Compilation, SIMD vectors and threads: the means of speed, with no statistics."""

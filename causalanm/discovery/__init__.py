@@ -1,0 +1,1 @@
+"""Verifying and ranking DAGs by the joint independence of their residuals."""

@@ -1,0 +1,51 @@
+"""The error raised for bad input, and wording that its messages share."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from itertools import islice
+
+_MOST_NAMES_LISTED = 12
+
+
+class InputError(ValueError):
+    """The data, the graph or an option cannot be used; the message says why and what to do."""
+
+
+def listing(names: Collection[Hashable]) -> str:
+    """Quote `names` for a message, cutting a long list short."""
+    shown = ", ".join(repr(name) for name in islice(names, _MOST_NAMES_LISTED))
+    hidden = len(names) - _MOST_NAMES_LISTED
+    return f"{shown} and {hidden} more" if hidden > 0 else shown
+
+
+def did_you_mean(name: object, known: Iterable[Hashable]) -> str:
+    """A sentence offering the nearest of `known`, or "" if none is near."""
+    by_spelling = {str(candidate).casefold(): candidate for candidate in known}
+    nearest = get_close_matches(str(name).casefold(), by_spelling, n=1, cutoff=0.5)
+    return f" Did you mean {by_spelling[nearest[0]]!r}?" if nearest else ""
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a `value` of `option` that is not among `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(
+            f"{option} must be one of {listing(choices)}, not {value!r}."
+            + did_you_mean(value, choices)
+        )
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Turn a failure to open or decode `path` into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not text in the expected encoding. Save it as UTF-8 text, or name its "
+            "encoding, as in --encoding cp1252 or --encoding utf-16."
+        ) from None
+    except LookupError as error:
+        raise InputError(f"Cannot read {path}: {error}.") from None

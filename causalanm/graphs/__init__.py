@@ -1,0 +1,1 @@
+"""DAGs: their checks, their text form and their enumeration."""

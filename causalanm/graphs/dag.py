@@ -1,0 +1,99 @@
+"""A checked DAG, from any of the forms in which users give one."""
+
+import os
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from causalanm.errors import InputError, reading
+from causalanm.graphs import arrow_text
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Edge = tuple[Hashable, Hashable]
+GraphLike = Any
+"""A `networkx.DiGraph`, a list of (cause, effect) pairs, or arrow text."""
+
+_EXAMPLE = "a networkx.DiGraph, a list of (cause, effect) pairs, or text such as 'a -> b; b -> c'"
+
+
+@dataclass(frozen=True)
+class Dag:
+    """Nodes and (cause, effect) edges: lighter than a DiGraph, of which rankings would need many."""
+
+    nodes: tuple[Hashable, ...]
+    edges: tuple[Edge, ...]
+
+    def __str__(self) -> str:
+        return arrow_text.write(self.edges, self.nodes)
+
+    def to_networkx(self) -> "nx.DiGraph[Any]":
+        # Imported here because the command line's reports never need it.
+        import networkx as nx
+
+        graph: nx.DiGraph[Any] = nx.DiGraph()
+        graph.add_nodes_from(self.nodes)
+        graph.add_edges_from(self.edges)
+        return graph
+
+    def among(self, nodes: Iterable[Hashable]) -> "Dag":
+        """The same edges on `nodes`, and sorted in their order."""
+        position = {node: index for index, node in enumerate(nodes)}
+        edges = sorted(self.edges, key=lambda edge: (position[edge[0]], position[edge[1]]))
+        return Dag(tuple(position), tuple(edges))
+
+    def causal_order(self) -> list[Hashable]:
+        """The nodes with every cause before its effects. A cycle is an error."""
+        sorter: TopologicalSorter[Hashable] = TopologicalSorter(dict.fromkeys(self.nodes, ()))
+        for cause, effect in self.edges:
+            sorter.add(effect, cause)
+        try:
+            return list(sorter.static_order())
+        except CycleError as error:
+            raise InputError(
+                f"The graph has a cycle: {arrow_text.write_path(error.args[1])}. A DAG has none, "
+                "so remove or reverse one of these edges."
+            ) from None
+
+
+def _nodes_and_edges(graph: GraphLike) -> tuple[Iterable[Hashable], Iterable[Any]]:
+    if isinstance(graph, str):
+        return arrow_text.parse(graph)
+    if isinstance(graph, Dag):
+        return graph.nodes, graph.edges
+    if hasattr(graph, "is_directed"):
+        if not graph.is_directed():
+            raise InputError(f"The graph is undirected. Give {_EXAMPLE}.")
+        return graph.nodes, graph.edges()
+    # The rows of an adjacency matrix, or the keys of a mapping, could pass for edges.
+    if not isinstance(graph, Iterable) or hasattr(graph, "shape") or hasattr(graph, "keys"):
+        raise InputError(f"A DAG must be {_EXAMPLE}; this is a {type(graph).__name__}.")
+    return (), graph
+
+
+def as_dag(graph: GraphLike, find: Callable[[Hashable], Hashable] = lambda name: name) -> Dag:
+    """Check `graph`, passing each node's name through `find`."""
+    nodes, pairs = _nodes_and_edges(graph)
+    edges = []
+    for pair in pairs:
+        paired = isinstance(pair, tuple | list) and len(pair) == 2
+        if not paired or not all(isinstance(name, Hashable) for name in pair):
+            raise InputError(f"{pair!r} is not a (cause, effect) pair. A DAG must be {_EXAMPLE}.")
+        edges.append((find(pair[0]), find(pair[1])))
+    names = [*map(find, nodes), *(node for edge in edges for node in edge)]
+    dag = Dag(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(edges)))
+    dag.causal_order()
+    return dag
+
+
+def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "nx.DiGraph[Any]":
+    """Read a DAG from a file of arrow text, such as `a -> b; b -> c`."""
+    with reading(path):
+        text = Path(path).read_text(encoding)
+    dag = as_dag(text)
+    if not dag.nodes:
+        raise InputError(f"{os.fspath(path)} names no nodes. Write edges as in 'a -> b; b -> c'.")
+    return dag.to_networkx()

@@ -1,0 +1,1 @@
+"""Tests of joint independence. Nothing here knows of graphs."""

@@ -1,0 +1,75 @@
+"""The median rule for the bandwidth of a Gaussian kernel."""
+
+import math
+import struct
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.compute.jit import kernel
+from causalanm.tables.scaling import binary_magnitude
+
+# A vector variable's distances are listed in full, so beyond this many rows a subset stands in.
+_MOST_VECTOR_ROWS = 1000
+
+
+@kernel
+def _count_within(ordered: NDArray[np.float64], distance: float) -> int:
+    count, low = 0, 0
+    for high in range(len(ordered)):
+        while ordered[high] - ordered[low] > distance:
+            low += 1
+        count += high - low
+    return count
+
+
+def _median_rank(n_pairs: int, n_zeros: int) -> int:
+    """The upper middle of all distances or, where that one is zero, of the non-zero ones."""
+    return n_pairs // 2 if n_zeros <= n_pairs // 2 else n_zeros + (n_pairs - n_zeros) // 2
+
+
+def _scalar_median(values: NDArray[np.float64]) -> float:
+    ordered = np.sort(values)
+    rank = _median_rank(math.comb(len(values), 2), _count_within(ordered, 0.0))
+
+    def as_float(bits: int) -> float:
+        return float(struct.unpack("d", struct.pack("q", bits))[0])
+
+    # Positive floats sort like their bit patterns, so 63 linear counts find the exact distance.
+    finite = range(0x7FF << 52)
+    return as_float(bisect_right(finite, rank, key=lambda b: _count_within(ordered, as_float(b))))
+
+
+def spread_rows(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:
+    """At most `most` rows, evenly spaced in sorted order, so the row order does not matter."""
+    if values.shape[1] <= most:
+        return values
+    picks = np.linspace(0, values.shape[1] - 1, most).round().astype(np.intp)
+    return values[:, np.lexsort(values)[picks]]
+
+
+def squared_distances(
+    rows: NDArray[np.float64], others: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The matrix of squared distances between two sets of points, each (n_coordinates, n)."""
+    distances = np.zeros((rows.shape[1], others.shape[1]))
+    for left, right in zip(rows, others, strict=True):
+        gaps = np.subtract.outer(left, right)
+        distances += np.square(gaps, out=gaps)
+    return distances
+
+
+def _vector_median(values: NDArray[np.float64]) -> float:
+    values = spread_rows(values, _MOST_VECTOR_ROWS)
+    squared = squared_distances(values, values)[np.tri(values.shape[1], k=-1, dtype=bool)]
+    rank = _median_rank(len(squared), int(np.count_nonzero(squared == 0)))
+    return math.sqrt(np.partition(squared, rank)[rank])
+
+
+def median_bandwidth(values: NDArray[np.float64]) -> float:
+    """sqrt(median squared distance / 2) for a non-constant (n_coordinates, n) variable."""
+    magnitude = binary_magnitude(values)
+    scaled = values / magnitude
+    median = _scalar_median(scaled[0]) if len(values) == 1 else _vector_median(scaled)
+    return median / math.sqrt(2) * magnitude

@@ -1,0 +1,1 @@
+"""Regression of one node on its parents. Nothing here knows of tests."""

@@ -1,0 +1,90 @@
+"""Any pyGAM or scikit-learn style object as a regressor."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from causalanm.errors import InputError
+from causalanm.regression.fit import Floats
+
+
+def _fresh_pygam(gam: Any, n_parents: int) -> Any:
+    """A copy that has forgotten its fit, and whose terms cover exactly these parents."""
+    fresh = copy.deepcopy(gam)
+    was_fitted = vars(fresh).pop("coef_", None) is not None
+    if isinstance(fresh.terms, str):
+        return fresh
+    from pygam.terms import TermList
+
+    given = [term for term in TermList(fresh.terms) if not term.isintercept]
+
+    def features(term: Any) -> set[int]:
+        return set(np.ravel(term.feature).tolist())
+
+    # One object serves nodes with any number of parents, and pyGAM would ignore a parent that no
+    # term names. Such a parent gets a term like the last one given.
+    terms = [term for term in given if max(features(term)) < n_parents]
+    for parent in sorted(set(range(n_parents)).difference(*map(features, terms))):
+        extra = copy.deepcopy(given[-1][-1] if given[-1].istensor else given[-1])
+        extra.feature = parent
+        terms.append(extra)
+    if was_fitted:
+        for term in terms:
+            for margin in term if term.istensor else [term]:
+                vars(margin).pop("edge_knots_", None)
+    fresh.terms = TermList(*terms)
+    return fresh
+
+
+def _fresh(regressor: Any, n_parents: int, seed: int) -> Any:
+    # scikit-learn's clone would drop a pyGAM model's terms.
+    if hasattr(regressor, "terms") and hasattr(regressor, "gridsearch"):
+        return _fresh_pygam(regressor, n_parents)
+    if not hasattr(regressor, "__sklearn_clone__"):
+        return copy.deepcopy(regressor)
+    fresh = regressor.__sklearn_clone__()
+    # `rng` is the only source of randomness, also for a forest that was given no seed.
+    unseeded = [
+        name
+        for name, value in fresh.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    return fresh.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+
+
+class AdaptedFit:
+    """A copy of the user's regressor, fitted; every refit gets another copy."""
+
+    def __init__(self, parents: Floats, y: Floats, *, regressor: Any, seed: int) -> None:
+        self._regressor, self._seed = regressor, seed
+        self.estimator = self._fit(parents, y)
+        self.residuals = self.noise = y - self.predict(parents)
+
+    def _fit(self, parents: Floats, y: Floats) -> Any:
+        estimator = _fresh(self._regressor, len(parents), self._seed)
+        estimator.fit(self.features(parents), y.copy())
+        return estimator
+
+    def _predict(self, estimator: Any, parents: Floats) -> Floats:
+        predicted = np.asarray(estimator.predict(self.features(parents)), np.float64).ravel()
+        if len(predicted) != parents.shape[1] or not np.isfinite(predicted).all():
+            raise InputError(
+                f"The regressor {type(estimator).__name__} did not predict one finite number for "
+                "each row. Check its settings, or use the default regressor."
+            )
+        return predicted
+
+    def features(self, parents: Floats) -> Floats:
+        return parents.T.copy()
+
+    def predict(self, parents: Floats) -> Floats:
+        return self._predict(self.estimator, parents)
+
+    def regenerate(self, parents: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        values = noise + [self.predict(resample) for resample in parents]
+        refitted = [
+            self._predict(self._fit(resample, y), resample)
+            for resample, y in zip(parents, values, strict=True)
+        ]
+        return values, values - refitted

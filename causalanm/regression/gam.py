@@ -1,0 +1,94 @@
+"""The built-in regressors: a robust GAM, a least-squares GAM and a linear model."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from causalanm.regression import spline_kernels as kernels
+from causalanm.regression.basis import RIDGE
+from causalanm.regression.fit import Floats
+from causalanm.regression.smoothing import solve_gam
+from causalanm.resampling.streams import permutations
+
+_SHARPENING_ROUNDS, _SHARPENING_REFITS = 3, 12
+
+
+class GamFit:
+    """An additive model on pyGAM's terms, solved directly because it is refitted so often."""
+
+    def __init__(self, parents: Floats, y: Floats, *, robust: bool, curved: bool = True) -> None:
+        self._parents, self._y = parents, y
+        solution = solve_gam(parents, y, robust=robust, curved=curved)
+        self.basis, self.smoothing = solution.basis, solution.smoothing
+        self.coefficients, self.loss = solution.coefficients, solution.loss
+        self.residuals, self.weights = solution.residuals, solution.weights
+        self._penalty = self.basis.penalty(self.smoothing)
+        self.dof = solution.dof
+
+    @cached_property
+    def noise(self) -> Floats:
+        """Noise which, once fitted, leaves residuals distributed like the observed ones.
+
+        Fitting shrinks the noise and blurs its edges. Resampling the residuals themselves would do
+        that twice, and understate the null for noise with a sharp edge, such as uniform.
+        """
+        target = noise = np.sort(self.residuals)
+        refits = range(_SHARPENING_REFITS)
+        parents = np.repeat(self._parents[None], len(refits), axis=0)
+        # These orders only average over where the noise falls, so a fixed seed serves.
+        orders = permutations(0, refits, range(1), len(target))[:, 0]
+        for _ in range(_SHARPENING_ROUNDS):
+            refitted = np.sort(self.regenerate(parents, noise[orders])[1], axis=1)
+            noise = np.sort(noise + target - np.median(refitted, axis=0))
+        return noise
+
+    def features(self, parents: Floats) -> Floats:
+        return self.basis.features(parents)
+
+    def predict(self, parents: Floats) -> Floats:
+        return self.basis.design(parents).times(self.coefficients)
+
+    def regenerate(self, parents: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        """Refit with the basis, the smoothing and the loss held fixed."""
+        n, size = noise.shape[1], self.basis.n_columns
+        design = self.basis.blank_design(n)
+        values, residuals = np.empty_like(noise), noise.copy()
+        kernels.refit(
+            parents,
+            self.basis.steps,
+            self.basis.splines,
+            self._penalty,
+            self.coefficients,
+            self.loss.low,
+            self.loss.high,
+            design.starts,
+            design.entries,
+            np.zeros((size, 4)),
+            np.zeros((2, size, size)),
+            np.zeros((3, max(n, size))),
+            values,
+            residuals,
+        )
+        return values, residuals
+
+    @cached_property
+    def estimator(self) -> Any:
+        """The same model fitted by pyGAM itself, on `features`, with the final Huber weights."""
+        # pyGAM takes longer to import than a ranking takes to run.
+        import pygam
+
+        n_parents = len(self._parents)
+        terms = [pygam.l(parent, lam=RIDGE) for parent in range(n_parents)]
+        for number, size in enumerate(self.basis.splines[:, 2].tolist()):
+            terms.append(
+                pygam.s(
+                    n_parents + number,
+                    n_splines=size,
+                    penalties=["derivative", "l2"],
+                    lam=[self.smoothing[number], RIDGE],
+                    edge_knots=np.array([0.0, 1.0]),
+                )
+            )
+        gam = pygam.LinearGAM(pygam.terms.TermList(*terms))
+        return gam.fit(self.features(self._parents), self._y, weights=self.weights)

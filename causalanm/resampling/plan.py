@@ -1,0 +1,82 @@
+"""The options that every resampling test shares, checked once, and the loop over resamples."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.compute.threads import Progress, count_workers, map_threads
+from causalanm.errors import InputError
+
+Seed = np.random.Generator | int | None
+
+MOST_RESAMPLES = 10_000_000
+
+# A batch is large enough to hide Python's overhead, and small enough to stay in the cache and
+# to let Ctrl-C through.
+_BATCH_CELLS = 150_000
+_BATCH_PAIRS = 200_000_000
+
+
+def fewest_resamples(alpha: float, n_comparisons: int = 1) -> int:
+    """The fewest resamples with which a Bonferroni-corrected p-value can reach `alpha`."""
+    return math.ceil(n_comparisons / alpha - 1e-9) - 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How many resamples to draw, from which seed, for which level, on how many threads."""
+
+    n_resamples: int
+    alpha: float
+    seed: int
+    workers: int
+
+    @classmethod
+    def checked(cls, n_resamples: int, alpha: float, rng: Seed, workers: int) -> "Plan":
+        """The plan for a user's options."""
+        if not isinstance(alpha, Real) or not 0 < alpha < 1:
+            raise InputError(
+                f"alpha must lie strictly between 0 and 1, not {alpha!r}. For 5%, give 0.05."
+            )
+        if not isinstance(n_resamples, Integral) or not 1 <= n_resamples <= MOST_RESAMPLES:
+            raise InputError(
+                f"n_resamples must be a whole number from 1 to {MOST_RESAMPLES:,}, "
+                f"not {n_resamples!r}."
+            )
+        try:
+            seed = int(np.random.default_rng(rng).integers(2**63))
+        except (TypeError, ValueError):
+            raise InputError(
+                f"rng must be a whole number from 0 up, a NumPy Generator or None, not {rng!r}."
+            ) from None
+        return cls(int(n_resamples), float(alpha), seed, count_workers(workers))
+
+    def require_reach(self, n_comparisons: int = 1) -> None:
+        """Refuse a plan under which no data could ever be rejected."""
+        needed = fewest_resamples(self.alpha, n_comparisons)
+        if self.n_resamples < needed:
+            shared = f", shared among {n_comparisons} pairwise steps" if n_comparisons > 1 else ""
+            raise InputError(
+                f"{self.n_resamples} resamples are too few for alpha = {self.alpha:g}{shared}: "
+                f"nothing could be rejected. Set n_resamples to at least {needed}, or raise alpha."
+            )
+
+
+def draw_in_batches(
+    draw: Callable[[range], NDArray[np.float64]],
+    resamples: range,
+    shape: tuple[int, int],
+    workers: int,
+    progress: Progress | None = None,
+) -> NDArray[np.float64]:
+    """Call `draw` on batches of `resamples` of data of this (n_variables, n) shape, and stack."""
+    n_variables, n = shape
+    largest = max(1, min(_BATCH_CELLS // (n_variables * n), _BATCH_PAIRS // n**2))
+    n_batches = -(-len(resamples) // (largest * workers)) * workers
+    size = -(-len(resamples) // n_batches)
+    batches = [resamples[start : start + size] for start in range(0, len(resamples), size)]
+    return np.concatenate(map_threads(draw, batches, workers, progress))

@@ -1,0 +1,94 @@
+"""The three verdicts, and what every test result has in common."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Verdict = Literal["rejected", "not rejected", "inconclusive"]
+
+REPORT_WIDTH = 92
+
+
+def verdict_of(pvalue: float, alpha: float) -> Verdict:
+    """Reject at p <= alpha, allowing for the rounding of a Bonferroni product."""
+    return "rejected" if pvalue <= alpha * (1 + 1e-12) else "not rejected"
+
+
+def paragraph(text: str) -> str:
+    """`text` wrapped to the width of a report, with names and arrows left whole."""
+    return textwrap.fill(text, REPORT_WIDTH, break_on_hyphens=False, break_long_words=False)
+
+
+def sections(body: str, notes: Sequence[str], advice: str) -> str:
+    """A report: the findings, any notes, and last what to do."""
+    return "\n\n".join([body, *(paragraph(f"Note: {note}") for note in notes), paragraph(advice)])
+
+
+def format_pvalue(pvalue: float) -> str:
+    return f"{pvalue:.3f}" if pvalue >= 0.001 else f"{pvalue:.2g}"
+
+
+def format_level(alpha: float) -> str:
+    return f"{100 * alpha:g}%"
+
+
+def finite_or_none(value: float | None) -> float | None:
+    """`value` as strict JSON can hold it."""
+    return value if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Conclusion:
+    """The outcome of a test.
+
+    Attributes
+    ----------
+    statistic, pvalue : float
+        The p-value is not the probability that the hypothesis is true.
+    verdict : {"rejected", "not rejected", "inconclusive"}
+        Not rejecting is weaker than confirming.
+    notes : tuple of str
+        What a reader should know before relying on the verdict.
+    test : str
+        The test that ran.
+    n_resamples : int
+        The number of draws behind the p-value.
+    """
+
+    statistic: float
+    pvalue: float
+    verdict: Verdict
+    notes: tuple[str, ...]
+    test: str
+    alpha: float
+    n_rows: int
+    n_resamples: int
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the verdict is "rejected"."""
+        return self.verdict == "rejected"
+
+    @property
+    def headline(self) -> str:
+        """The verdict in one line."""
+        return (
+            f"Verdict: {self.verdict} at the {format_level(self.alpha)} level "
+            f"(p = {format_pvalue(self.pvalue)}, statistic {self.statistic:.4g})."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain values that strict JSON can hold."""
+        return {
+            "statistic": self.statistic,
+            "pvalue": self.pvalue,
+            "verdict": self.verdict,
+            "rejected": self.rejected,
+            "notes": list(self.notes),
+            "test": self.test,
+            "alpha": self.alpha,
+            "n_rows": self.n_rows,
+            "n_resamples": self.n_resamples,
+        }

@@ -1,0 +1,148 @@
+"""Reading a delimited text file as people save or type it."""
+
+import csv
+import io
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from causalanm.errors import InputError, reading
+
+_BLANKS = r"\s+"
+# In order of preference: commas inside a semicolon or tab file are decimal marks.
+_SEPARATORS = ("\t", ";", ",", _BLANKS)
+_SAMPLE_LINES = 200
+_MISSING = ["na", "Na", "N.A.", "n.a.", "NAN", "-", "--", "?", ".", "missing", "#DIV/0!", "#VALUE!"]
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, each with the number of lines before it."""
+    if separator == _BLANKS:
+        lines, separator = [" ".join(line.split()) for line in lines], " "
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    before = 0
+    for row in reader:
+        if any(cells := [cell.strip() for cell in row]):
+            yield before, cells
+        before = reader.line_num
+
+
+def _table_rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """The header and the rows under it, or nothing if `separator` does not split the lines."""
+    rows = list(_rows(lines, separator))
+    if not rows:
+        return []
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    usual = max(Counter(filled[len(filled) // 2 :]).items(), key=lambda item: item[::-1])[0]
+    # A title has one cell. A header may lack the name of an index column.
+    for position, (_, cells) in enumerate(rows):
+        if filled[position] >= max(2, usual - 1) and usual > 1 and not cells[0].startswith("# "):
+            return rows[position:]
+    return []
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?", cell))
+
+
+def _decimal_mark(cells: list[str], separator: str, source: str) -> str:
+    commas = list(filter(_DECIMAL_COMMA.fullmatch, cells))
+    if not commas or any(map(_DECIMAL_POINT.fullmatch, cells)):
+        return "."
+    if separator != ";" and all(map(_THOUSANDS.fullmatch, commas)):
+        raise InputError(
+            f"In {source}, the comma in {commas[0]} could mark decimals or thousands. Save the "
+            "numbers with a decimal point and no thousands separator."
+        )
+    return ","
+
+
+def _parse(text: str, source: str) -> pd.DataFrame:
+    lines = list(islice(io.StringIO(text), _SAMPLE_LINES))
+    for separator in _SEPARATORS:
+        if rows := _table_rows(lines, separator):
+            break
+    else:
+        raise InputError(
+            f"{source} holds no table. It needs a header of two or more column names, separated "
+            "by commas, semicolons, tabs or blanks, and a row for each observation."
+        )
+    (skipped, names), *body = rows
+    if all(map(_is_number, names)) and names != [str(i) for i in range(len(names))]:
+        raise InputError(
+            f"Line {skipped + 1} of {source} holds numbers where the column names belong. "
+            "Add a header line that names the columns."
+        )
+    if not body:
+        raise InputError(f"{source} has a header but no rows.")
+    # R's write.table gives the row names no heading.
+    if all(len(cells) == len(names) + 1 and cells[-1] for _, cells in body):
+        if [cells[0] for _, cells in body[:3]] != ["1", "2", "3"]:
+            raise InputError(
+                f"The header of {source} has {len(names)} names, but its rows have one cell more. "
+                "Name every column, and put double quotes round any cell that holds a separator."
+            )
+        names = ["", *names]
+    first = body[0][0]
+    frame = pd.read_csv(
+        # Blank lines stand in for the title and header, so that errors count lines as editors do.
+        io.StringIO("\n" * first + text[sum(map(len, lines[:first])) :]),
+        sep=separator,
+        names=range(max(len(cells) for _, cells in rows[:2])),
+        decimal=_decimal_mark([cell for _, cells in body for cell in cells], separator, source),
+        skipinitialspace=True,
+        na_values=_MISSING,
+        low_memory=False,
+    )
+    return _named(frame.dropna(how="all").reset_index(drop=True), names)
+
+
+def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Name the columns. Unnamed ones go if they are empty or a leading row counter."""
+    names = names + [""] * (frame.shape[1] - len(names))
+    kept = [
+        position
+        for position, name in enumerate(names)
+        if name or not (frame[position].isna().all() or (position == 0 and _counts(frame[0])))
+    ]
+    frame = frame[kept].set_axis([names[i] or f"column {i + 1}" for i in kept], axis="columns")
+    for position, dtype in enumerate(frame.dtypes):
+        if (
+            isinstance(dtype, pd.StringDtype)
+            or pd.api.types.infer_dtype(frame.iloc[:, position]) == "string"
+        ):
+            frame.isetitem(position, frame.iloc[:, position].str.strip().array)
+    return frame
+
+
+def _counts(column: "pd.Series[int]") -> bool:
+    return column.dtype.kind in "iuf" and bool((column.diff()[1:] == 1).all())
+
+
+def read_table(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> pd.DataFrame:
+    """Read a text table with a header line; "-" is standard input.
+
+    Commas, semicolons, tabs or blanks may separate the cells. Decimal commas, a title above the
+    header, blank rows and spaces round cells are understood.
+    """
+    source = "standard input" if path == "-" else os.fspath(path)
+    with reading(source):
+        raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        text = io.TextIOWrapper(io.BytesIO(raw), encoding).read()
+    try:
+        return _parse(text, source)
+    except (pd.errors.ParserError, csv.Error) as error:
+        cause = str(error).rpartition("error: ")[2].strip().rstrip(".")
+        raise InputError(
+            f"{source} is not a regular table: {cause}. Give every row one cell per column, with "
+            "double quotes round any cell that holds a separator."
+        ) from None
