@@ -5,7 +5,7 @@ of coordinates or spline weights, so the kernels spell their vectors out. LLVM m
 any width onto the registers that the processor has.
 
 Vectors add, subtract and multiply lane by lane, with each other or with a scalar on the right.
-`load` and `accumulate` address a C-contiguous array by flat index and check no bounds.
+`load`, `store` and `accumulate` address a C-contiguous array by flat index and check no bounds.
 """
 
 import operator
@@ -17,9 +17,19 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
+_CACHE_LINE = 64
 # Degrees at which the polynomial for 2**-f is good to 4e-6 (float32) and to rounding (float64).
 _EXP2_DEGREE = {32: 4, 64: 11}
+
+
+def aligned_zeros(shape: tuple[int, int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no load of a whole register straddles two."""
+    size = shape[0] * shape[1]
+    buffer = np.zeros(size + _CACHE_LINE // dtype.itemsize, dtype)
+    start = -buffer.ctypes.data % _CACHE_LINE // dtype.itemsize
+    return buffer[start : start + size].reshape(shape)
 
 
 class Lanes(types.Type):
@@ -73,6 +83,16 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
         return builder.load(_address(context, builder, array, *args[:2], vector_type), align=1)
 
     return lanes(array, types.intp, width), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Write `lanes` to the elements from `index` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2], args[2].type), align=1)
+
+    return types.void(array, types.intp, lanes), generate
 
 
 @intrinsic

@@ -22,7 +22,7 @@ _EXAMPLE = "a networkx.DiGraph, a list of (cause, effect) pairs, or text such as
 
 @dataclass(frozen=True)
 class Dag:
-    """Nodes and (cause, effect) edges: lighter than a DiGraph, of which rankings would need many."""
+    """Nodes and (cause, effect) edges: far lighter than a DiGraph, and hashable."""
 
     nodes: tuple[Hashable, ...]
     edges: tuple[Edge, ...]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jit import kernel
-from causalanm.compute.lanes import accumulate, exp2_negative, load, zeros
+from causalanm.compute.lanes import accumulate, aligned_zeros, exp2_negative, load, store, zeros
 
 # Rows handled at once: enough independent work to hide the latency of the exponential.
 _TILE = 32
@@ -16,6 +16,8 @@ _TILE = 32
 _RUN = 64
 # A squared distance at which the kernel has vanished in either precision.
 _FAR = 1e6
+# Offsets of the three (_RUN, _TILE) slabs of squared distances that a run can start from.
+_ZERO, _MASKED, _PARTIAL = 0, _RUN * _TILE, 2 * _RUN * _TILE
 
 
 @kernel
@@ -25,36 +27,49 @@ def _sum_pairs(
     orders: NDArray[np.int32],
     whole_rows: bool,
     rows: NDArray[np.floating],
-    own_lane: NDArray[np.floating],
+    slabs: NDArray[np.floating],
     sums: NDArray[np.float64],
 ) -> None:
-    n_coordinates, n = coordinates.shape
-    stride = rows.shape[1]
+    n, (depth, stride) = coordinates.shape[1], rows.shape
+    # Coordinates go two to a pass. The last pass takes two or three, and the exponential.
+    odd = depth & 1
+    last = depth - 2 - odd
     for resample in range(len(orders)):
-        for c in range(n_coordinates):
+        for c in range(len(coordinates)):
             for a in range(n):
                 rows[c, a] = coordinates[c, np.uint32(orders[resample, owners[c], a])]
         for tile in range(0, n, _TILE):
             start = 0 if whole_rows else tile
             while start < n:
                 # A tile meets its own rows in both orders, so they form a run of their own.
-                on_diagonal = start == tile
-                stop = min(start + _RUN, tile if start < tile else n)
-                if on_diagonal:
-                    stop = min(tile + _TILE, n)
+                length, source = _RUN, _ZERO
+                if start == tile:
+                    length, source = _TILE, _MASKED
+                room = (tile if start < tile else n) - start
+                length = length if length < room else room
+                for c in range(0, last, 2):
+                    xs, ys = rows[c, start:], rows[c + 1, start:]
+                    x = load(rows, c * stride + tile, _TILE)
+                    y = load(rows, (c + 1) * stride + tile, _TILE)
+                    for b in range(length):
+                        dx, dy = x - xs[b], y - ys[b]
+                        distance = load(slabs, source + b * _TILE, _TILE) + dx * dx + dy * dy
+                        store(slabs, _PARTIAL + b * _TILE, distance)
+                    source = _PARTIAL
+                xs, ys, zs = rows[last, start:], rows[last + 1, start:], rows[depth - 1, start:]
                 run = zeros(rows, _TILE)
-                for b in range(start, stop):
-                    distance = zeros(rows, _TILE)
-                    if on_diagonal:
-                        distance = load(own_lane, _TILE - (b - tile), _TILE)
-                    for c in range(n_coordinates):
-                        gap = load(rows, c * stride + tile, _TILE) - rows[c, np.uint64(b)]
-                        distance = distance + gap * gap
+                for b in range(length):
+                    dx = load(rows, last * stride + tile, _TILE) - xs[b]
+                    dy = load(rows, (last + 1) * stride + tile, _TILE) - ys[b]
+                    distance = load(slabs, source + b * _TILE, _TILE) + dx * dx + dy * dy
+                    if odd:
+                        dz = load(rows, (depth - 1) * stride + tile, _TILE) - zs[b]
+                        distance = distance + dz * dz
                     run = run + exp2_negative(distance)
-                if not (whole_rows or on_diagonal):
+                if not whole_rows and start != tile:
                     run = run + run
                 accumulate(sums, resample * sums.shape[1] + (tile if whole_rows else 0), run)
-                start = stop
+                start += length
 
 
 def _sums(
@@ -65,13 +80,14 @@ def _sums(
 ) -> NDArray[np.float64]:
     n_coordinates, n = coordinates.shape
     padded = -(-n // _TILE) * _TILE
+    rows = aligned_zeros((max(2, n_coordinates), padded), coordinates.dtype)
     # Lanes past the last row hold a point that is far from all others.
-    rows = np.full((n_coordinates, padded), 1e15, coordinates.dtype)
+    rows[0, n:] = 1e15
+    slabs = aligned_zeros((3 * _RUN, _TILE), coordinates.dtype)
     # The diagonal's ones would swamp the tiny products of many kernels, so they are masked.
-    own_lane = np.zeros(2 * _TILE, coordinates.dtype)
-    own_lane[_TILE] = _FAR
+    np.fill_diagonal(slabs[_RUN:], _FAR)
     sums = np.zeros((len(orders), padded if whole_rows else _TILE))
-    _sum_pairs(coordinates, owners, orders, whole_rows, rows, own_lane, sums)
+    _sum_pairs(coordinates, owners, orders, whole_rows, rows, slabs, sums)
     return sums
 
 

@@ -1,0 +1,40 @@
+"""Repeating an experiment on all cores, with seeds fixed by the experiment's name."""
+
+import argparse
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+
+# The smallest count at which a permutation test has size exactly 5% and a floor well below it.
+N_RESAMPLES = 99
+PUBLISHED = {"test": "dhsic", "regressor": "gam", "null": "residuals"}
+
+
+def _seeded(experiment, name, run):
+    return experiment(np.random.default_rng([zlib.crc32(name.encode()), run]))
+
+
+def rates(experiment, name, runs):
+    """The mean outcomes of `experiment(rng)` over `runs` runs."""
+    with ProcessPoolExecutor() as pool:
+        outcomes = pool.map(partial(_seeded, experiment, name), range(runs), chunksize=5)
+        return np.mean(list(outcomes), axis=0)
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--scale", type=float, default=1, help="share of the runs to make")
+    parser.add_argument("--only", default="", help="run the cells whose name contains this")
+    return parser.parse_args()
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*cells):
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
