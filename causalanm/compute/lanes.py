@@ -57,7 +57,8 @@ def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, to: Any) -> Any:
+def _address(context: Any, builder: Any, array_type: Any, args: Any, to: Any) -> Any:
+    array, index = args[:2]
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), to.as_pointer())
 
@@ -80,7 +81,7 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector_type = context.get_value_type(lanes)
-        return builder.load(_address(context, builder, array, *args[:2], vector_type), align=1)
+        return builder.load(_address(context, builder, array, args, vector_type), align=1)
 
     return lanes(array, types.intp, width), generate
 
@@ -90,7 +91,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write `lanes` to the elements from `index` on."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2], args[2].type), align=1)
+        builder.store(args[2], _address(context, builder, array, args, args[2].type), align=1)
 
     return types.void(array, types.intp, lanes), generate
 
@@ -101,7 +102,7 @@ def accumulate(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         vector_type = context.get_value_type(Lanes(array.dtype, lanes.width))
-        address = _address(context, builder, array, *args[:2], vector_type)
+        address = _address(context, builder, array, args, vector_type)
         addend = args[2] if array.dtype == lanes.dtype else builder.fpext(args[2], vector_type)
         result = builder.fadd(builder.load(address, align=1), addend)
         builder.store(result, address, align=1)

@@ -104,7 +104,7 @@ def rank_dags(
     >>> rng = np.random.default_rng(0)
     >>> dose = rng.uniform(-2, 2, 300)
     >>> data = {"dose": dose, "response": dose**2 + rng.normal(0, 0.5, 300)}
-    >>> list(rank_dags(data, rng=0).best.edges)
+    >>> list(rank_dags(data, alpha=0.01, rng=0).best.edges)
     [('dose', 'response')]
     """
     options = Options(test, null, regressor, Plan.checked(n_resamples, alpha, rng, workers))

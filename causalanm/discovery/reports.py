@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from causalanm.discovery.verify import Verification
 
 _MOST_ROWS_SHOWN = 25
+_REJECTED_ROWS_SHOWN = 5
 
 _OTHER_CAUSES = (
     "an unmeasured variable drives several of these; two causes interact; the spread of an effect "
@@ -68,7 +69,10 @@ def _table(ranking: "Ranking") -> str:
         exponent = evidence.log10_tail_estimate
         return "" if exponent is None else f"~1e{round(exponent)}"
 
-    leaders = ranking.leading(_MOST_ROWS_SHOWN)
+    shown = len(ranking.rows)
+    if shown > _MOST_ROWS_SHOWN:
+        shown = min(len(ranking.surviving_rows) + _REJECTED_ROWS_SHOWN, _MOST_ROWS_SHOWN)
+    leaders = ranking.leading(shown)
     cells = [["rank", "p-value", "estimate", "pairwise", "verdict", "DAG"]] + [
         [
             f"{'*' if row is ranking.best_row else ''}{rank}",

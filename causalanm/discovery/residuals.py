@@ -19,8 +19,9 @@ Family = tuple[int, tuple[int, ...]]
 """A node and its parents, by canonical position."""
 
 FEWEST_ROWS = 8
-# In robust standard deviations: noise below this is rounding, and a value above that overflows.
-_NO_NOISE = 1e-6
+# In robust standard deviations: a range of residuals below this is the error of the fit,
+# and a value beyond that overflows.
+_NO_NOISE = 1e-4
 _WILDEST = 1e60
 
 

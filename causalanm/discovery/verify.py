@@ -119,9 +119,9 @@ def verify_dag(
     >>> rng = np.random.default_rng(0)
     >>> dose = rng.uniform(-2, 2, 300)
     >>> data = {"dose": dose, "response": dose**2 + rng.normal(0, 0.5, 300)}
-    >>> verify_dag(data, "dose -> response", rng=0).verdict
+    >>> verify_dag(data, "dose -> response", alpha=0.01, rng=0).verdict
     'not rejected'
-    >>> verify_dag(data, "response -> dose", rng=0).verdict
+    >>> verify_dag(data, "response -> dose", alpha=0.01, rng=0).verdict
     'rejected'
     """
     options = Options(test, null, regressor, Plan.checked(n_resamples, alpha, rng, workers))

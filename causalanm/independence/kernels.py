@@ -73,8 +73,7 @@ class Variable:
     def row_means(self) -> NDArray[np.float64]:
         """The row means of the Gram matrix."""
         owners = np.zeros(len(self.values), np.intp)
-        means: NDArray[np.float64] = row_means(self.coordinates, owners, unchanged(1, len(self)))[0]
-        return means
+        return row_means(self.coordinates, owners, unchanged(1, len(self)))[0]
 
     @cached_property
     def components(self) -> NDArray[np.float64]:

@@ -63,8 +63,7 @@ class LargestPair(Statistic):
         """Every pair's statistic, in the shape (n_resamples, n_pairs)."""
         norms = np.empty((len(orders), len(self._null_means)))
         _cross_norms(self._components, orders, np.empty_like(self._components), norms)
-        scores: Floats = self.n * (norms - self._null_means)
-        return scores
+        return self.n * (norms - self._null_means)
 
     def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
         largest = self.scores(orders).max(axis=1)

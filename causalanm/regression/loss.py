@@ -24,7 +24,8 @@ _SKEWNESS, _STEEP_SIDE = (0.15, 0.45), (0.02, 0.5)
 _STEEP_TAIL_WEIGHTS = (2.8, 4.0)
 # In quartile ranges from the median, 2.5 normal standard deviations: outliers never count in full.
 _WIDEST = 1.85
-_NARROWEST = 1e-12
+# In standard units. Residuals below this are mostly the error of the spline, which must be fitted.
+_NARROWEST = 1e-4
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Loss:
         )
         spread = max(robust_spread(ordered - median), _NARROWEST)
         if min(median - q25, q75 - median) < 0.05 * spread:
-            # The quartiles of heavily tied noise say nothing of its shape.
+            # The quartiles of heavily tied or absent noise say nothing of its shape.
             return cls(-spread * inflation, spread * inflation)
         tail = np.interp((q95 - q05) / (q75 - q25), _TAIL_WEIGHTS, _TAIL_SHARES)
         shift = np.interp((q90 + q10 - 2 * median) / (q90 - q10), _SKEWNESS, (0, 1))

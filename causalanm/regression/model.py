@@ -44,8 +44,7 @@ class NodeModel:
         rows = np.zeros((len(self.parents), 1 + len(moved)))
         rows[list(self._parent_scales).index(parent), 1:] = moved
         predicted = self._fit.predict(rows)
-        change: Floats = (predicted[1:] - predicted[0]) * self._scale.spread
-        return change
+        return (predicted[1:] - predicted[0]) * self._scale.spread
 
     @property
     def estimator(self) -> Any:

@@ -70,8 +70,7 @@ def _towards_reml(solution: Solution) -> Floats:
     variance = pull @ pull / solution.spare_dof / curvature
     bends = [np.diff(solution.coefficients[span], 2) for span in solution.basis.spans]
     roughness = np.maximum([bend @ bend for bend in bends], 1e-100)
-    smoothing: Floats = np.clip(variance * solution.spline_dof / roughness, *_SMOOTHING_RANGE)
-    return smoothing
+    return np.clip(variance * solution.spline_dof / roughness, *_SMOOTHING_RANGE)
 
 
 def _select_smoothing(

@@ -173,7 +173,7 @@ def _as_numbers(name: Hashable, series: "pd.Series[Any]") -> tuple[NDArray[np.fl
         raise InputError(f"Column {name!r} must hold one number or word in each row.") from None
     declared = isinstance(series.dtype, pd.CategoricalDtype)
     if not declared and pd.api.types.infer_dtype(levels) != "boolean":
-        numbers = pd.to_numeric(levels, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+        numbers = pd.to_numeric(levels.to_numpy(object), errors="coerce").astype(np.float64)
         words = np.isnan(numbers)
         if not words.any():
             return numbers[codes], False

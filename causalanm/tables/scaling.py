@@ -25,8 +25,7 @@ def standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
     # Taking off one of the values first is exact, however large the offset.
     centred = scaled - scaled[:, :1]
     centred -= centred.mean(axis=1, keepdims=True)
-    result: NDArray[np.float64] = centred / np.sqrt(np.mean(centred**2))
-    return result
+    return centred / np.sqrt(np.mean(centred**2))
 
 
 def robust_spread(deviations: NDArray[np.float64]) -> float:

@@ -1,0 +1,1 @@
+"""Figures of results. They use no pyplot state, and show users' names as plain text."""

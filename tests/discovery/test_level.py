@@ -1,0 +1,38 @@
+"""A small version of benchmarks/level.py."""
+
+import numpy as np
+import pytest
+
+from benchmarks import models
+from benchmarks.level import rejections
+from causalanm import verify_dag
+
+
+def default_rejects(data, dag, rng):
+    return verify_dag(data, dag, n_resamples=39, rng=rng, workers=1).rejected
+
+
+@pytest.mark.parametrize(
+    ("noise", "functions", "n_nodes"),
+    [(noise, "mixed", 3) for noise in models.NOISES]
+    + [("t3", "wiggly", 3), ("lognormal", "wiggly", 3), ("exponential", "mixed", 6)],
+)
+def test_true_dags_are_rejected_at_the_stated_rate(noise, functions, n_nodes, rng):
+    model = (noise, functions, n_nodes, 100)
+    rate = np.mean([default_rejects(*models.true_dag(rng, *model), rng) for _ in range(200)])
+    # Three standard errors round 5%.
+    assert 0.004 <= rate <= 0.096
+
+
+def test_power_is_at_least_the_published_procedures(rng):
+    outcomes = [rejections(models.reversed_dag, ("cos", 3, 100), rng) for _ in range(150)]
+    ours, published = np.mean(outcomes, axis=0)
+    assert ours >= published > 0.5
+
+
+@pytest.mark.parametrize("n_nodes", [10, 30])
+def test_one_missing_edge_among_many_is_found(n_nodes, rng):
+    found = [
+        default_rejects(*models.missing_edge(rng, "square", n_nodes, 150), rng) for _ in range(20)
+    ]
+    assert np.mean(found) >= 0.9

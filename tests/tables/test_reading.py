@@ -1,0 +1,62 @@
+import pandas as pd
+import pytest
+
+from causalanm import InputError, read_table
+
+CLEAN = pd.DataFrame({"soil moisture": [1.5, -2.25, 30.0], "site": ["a", "b", "a"], "n": [4, 9, 2]})
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "soil moisture,site,n\n1.5,a,4\n-2.25,b,9\n30,a,2",
+        "\ufeffsoil moisture;site;n\r\n1,5;a;4\r\n-2,25;b;9\r\n30;a;2\r\n",
+        "soil moisture\tsite\tn\n1.5\ta\t4\n-2.25\tb\t9\n30\ta\t2\n",
+        '"soil moisture"  site n\n  1.5 a 4\n-2.25 b 9\n   30 a 2\n',
+        "Field trial,,\n\n soil moisture , site , n\n1.5, a ,4\n,,\n-2.25, b, 9\n\n30,a,2\n,,\n",
+        "soil moisture,site,n,\n1.5,a,4,\n-2.25,b,9,\n30,a,2,\n",
+        ",soil moisture,site,n\n0,1.5,a,4\n1,-2.25,b,9\n2,30,a,2\n",
+        '"soil moisture" "site" "n"\n"1" 1.5 "a" 4\n"2" -2.25 "b" 9\n"3" 30 "a" 2\n',
+        'soil moisture,site,n\n"1,5",a,4\n"-2,25",b,9\n30,a,2\n',
+    ],
+)
+def test_files_as_people_save_them(read, text):
+    pd.testing.assert_frame_equal(read(text), CLEAN, check_dtype=False)
+
+
+def test_missing_values_stay_missing(read):
+    assert read("a,b\n1,NA\n,2\nn/a,-\n3,4\n5,6\n").isna().sum().tolist() == [1, 1]
+
+
+def test_another_encoding_must_be_named(read):
+    content = "Höhe,b\n1,2\n".encode("cp1252")
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+    assert list(read(content, encoding="cp1252")) == ["Höhe", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no table"),
+        ("a\n1\n2\n", "no table"),
+        ("a,b\n", "no rows"),
+        ("1.5,2\n3,4\n", "header"),
+        ("a,b\n1,2\n3,4\n5,6,7\n8,9\n1,2\n3,4\n", "line 4"),
+        ('a,b\n"1,234",2\n"12,000",3\n', "decimals or thousands"),
+        ("a,b\n7,5,1\n8,5,2\n", "one cell more"),
+    ],
+)
+def test_bad_files(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
