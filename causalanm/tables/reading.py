@@ -93,9 +93,10 @@ def _parse(text: str, source: str) -> pd.DataFrame:
             )
         names = ["", *names]
     first = body[0][0]
+    rest = text[sum(map(len, lines[:first])) :]
     frame = pd.read_csv(
         # Blank lines stand in for the title and header, so that errors count lines as editors do.
-        io.StringIO("\n" * first + text[sum(map(len, lines[:first])) :]),
+        io.StringIO("\n" * first + rest.replace("\N{MINUS SIGN}", "-")),
         sep=separator,
         names=range(max(len(cells) for _, cells in rows[:2])),
         decimal=_decimal_mark([cell for _, cells in body for cell in cells], separator, source),
