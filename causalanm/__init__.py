@@ -16,8 +16,18 @@ if TYPE_CHECKING:
     from causalanm.errors import InputError as InputError
     from causalanm.graphs.dag import read_dag as read_dag
     from causalanm.graphs.enumeration import enumerate_dags as enumerate_dags
+    from causalanm.independence.concordance import multivariate_blomqvist as multivariate_blomqvist
+    from causalanm.independence.concordance import multivariate_hoeffding as multivariate_hoeffding
+    from causalanm.independence.concordance import multivariate_kendall as multivariate_kendall
+    from causalanm.independence.concordance import multivariate_spearman as multivariate_spearman
+    from causalanm.independence.measures import cgkdm as cgkdm
+    from causalanm.independence.measures import cgkdm_normal as cgkdm_normal
+    from causalanm.independence.measures import copula_mmd as copula_mmd
+    from causalanm.independence.measures import dhsic as dhsic
     from causalanm.independence.results import IndependenceResult as IndependenceResult
-    from causalanm.independence.testing import dhsic as dhsic
+    from causalanm.independence.subsets import DependentSubsets as DependentSubsets
+    from causalanm.independence.subsets import dependent_subsets as dependent_subsets
+    from causalanm.independence.testing import cgkdm_test as cgkdm_test
     from causalanm.independence.testing import dhsic_test as dhsic_test
     from causalanm.independence.testing import independence_test as independence_test
     from causalanm.independence.testing import pairwise_hsic_test as pairwise_hsic_test
@@ -29,16 +39,26 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `causalanm --help` waits for no numerical library.
 _HOMES = {
+    "DependentSubsets": "independence.subsets",
     "IndependenceResult": "independence.results",
     "InputError": "errors",
     "NodeModel": "regression.model",
     "Ranking": "discovery.ranking",
     "Verification": "discovery.verify",
+    "cgkdm": "independence.measures",
+    "cgkdm_normal": "independence.measures",
+    "cgkdm_test": "independence.testing",
+    "copula_mmd": "independence.measures",
     "datasets": "datasets",
-    "dhsic": "independence.testing",
+    "dependent_subsets": "independence.subsets",
+    "dhsic": "independence.measures",
     "dhsic_test": "independence.testing",
     "enumerate_dags": "graphs.enumeration",
     "independence_test": "independence.testing",
+    "multivariate_blomqvist": "independence.concordance",
+    "multivariate_hoeffding": "independence.concordance",
+    "multivariate_kendall": "independence.concordance",
+    "multivariate_spearman": "independence.concordance",
     "pairwise_hsic_test": "independence.testing",
     "plot_dag": "plotting.dags",
     "rank_dags": "discovery.rank",

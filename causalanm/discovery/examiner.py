@@ -1,5 +1,6 @@
 """Testing DAGs against one table under one set of options: the core of verifying and ranking."""
 
+import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +12,11 @@ from causalanm.discovery.refit_null import RefitNull
 from causalanm.discovery.residuals import ResidualCache
 from causalanm.errors import check_choice
 from causalanm.graphs.dag import Dag
-from causalanm.independence.procedures import TESTS, Procedure, n_comparisons, procedure
-from causalanm.independence.statistics import Floats
+from causalanm.independence.low_rank import COARSE
+from causalanm.independence.procedures import TESTS, Engine, Procedure, n_comparisons, procedure
+from causalanm.independence.variables import Floats
 from causalanm.regression.choice import choose_fitter
-from causalanm.resampling.plan import Plan, draw_in_batches
+from causalanm.resampling.plan import Plan, draw_in_batches, fewest_resamples
 from causalanm.resampling.streams import permutations
 from causalanm.resampling.verdicts import Verdict, verdict_of
 from causalanm.tables.columns import Table
@@ -23,6 +25,16 @@ NULLS = ("refit", "residuals")
 
 # With fewer rows than this, nearly every DAG passes.
 _ROWS_FOR_A_PASS = 30
+# Above this, statistics are low-rank, and resampling stops as soon as the verdict is settled.
+_MOST_EXACT_ROWS = 2500
+
+# The first look comes when a p-value of alpha / 5 is within reach. A DAG is rejected there if it is
+# beyond every draw and its estimated tail is under alpha / 10**4. The chance that it would have
+# passed in full is below 1e-4 even without the second condition, so the level is unharmed.
+_FIRST_LOOK_DIVISOR = 5
+_HOPELESS_DECADES = 4
+# A pass is settled at a p-value of this many times alpha. Stopping there can only lower the level.
+_CLEAR_PASS = 3
 
 
 @dataclass(frozen=True)
@@ -50,22 +62,53 @@ class Examiner:
         self.cache = ResidualCache(table, used, fitter)
         self.n_nodes, self.n_rows = self.cache.values.shape
         self.plan.require_reach(n_comparisons(options.test, self.n_nodes))
+        self._large = self.n_rows > _MOST_EXACT_ROWS
+        self._engine = Engine(COARSE if self._large else None, regrouped=options.null == "refit")
         self._refit_null = RefitNull(self.cache, self.plan.seed, remember=many_dags)
 
     def procedure(self, dag: Dag, test: str) -> Procedure:
         """The named test on the residuals of `dag`."""
         variables = [self.cache.fitted(family).variable for family in self.cache.families(dag)]
-        return procedure(test, variables, intact_blocks=self.options.null == "residuals")
+        return procedure(test, variables, self._engine)
 
     def draw(
         self,
         dag: Dag,
         procedures: Sequence[Procedure],
-        resamples: range,
         workers: int,
+        *,
+        hurry: bool = False,
         progress: Progress | None = None,
     ) -> list[Floats]:
-        """Each procedure's excess on the same resamples of `dag`'s null."""
+        """Each procedure's excess on the same resamples of `dag`'s null.
+
+        With `hurry`, or on many rows, the draws stop early if the first procedure's verdict is
+        settled.
+        """
+        plan = self.plan
+        first_look = plan.n_resamples
+        if hurry or self._large:
+            steps = max(_FIRST_LOOK_DIVISOR, *(each.n_comparisons for each in procedures))
+            first_look = min(first_look, fewest_resamples(plan.alpha, steps))
+        excess = self._draw(dag, procedures, range(first_look), workers, progress)
+        if first_look == plan.n_resamples or self._settled(procedures[0], excess[0]):
+            return excess
+        rest = self._draw(dag, procedures, range(first_look, plan.n_resamples), workers, progress)
+        return [np.concatenate(draws) for draws in zip(excess, rest, strict=True)]
+
+    def _settled(self, procedure: Procedure, excess: Floats) -> bool:
+        evidence, alpha = procedure.evidence(excess), self.plan.alpha
+        hopeless = evidence.log10_pvalue < math.log10(alpha) - _HOPELESS_DECADES
+        return hopeless or (self._large and evidence.pvalue >= _CLEAR_PASS * alpha)
+
+    def _draw(
+        self,
+        dag: Dag,
+        procedures: Sequence[Procedure],
+        resamples: range,
+        workers: int,
+        progress: Progress | None,
+    ) -> list[Floats]:
         families = self.cache.families(dag)
         causes_first = [families[self.cache.position[name]] for name in dag.causal_order()]
 
@@ -92,9 +135,15 @@ class Examiner:
 
     def notes(self) -> list[str]:
         """Cautions about the options."""
+        notes = []
         if self.options.null == "residuals":
-            return [
+            notes.append(
                 "The residuals null ignores that the residuals were fitted. With skewed or "
                 "heavy-tailed noise it rejects true DAGs too often; the refit null does not."
-            ]
-        return []
+            )
+        if self._large:
+            notes.append(
+                "With this many rows, the statistic is approximated from low-rank factors, and "
+                "resampling stops once the verdict is settled."
+            )
+        return notes

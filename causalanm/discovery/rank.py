@@ -1,10 +1,7 @@
 """Which DAGs fit these data, and which fits best?"""
 
-import math
 from collections.abc import Iterable
 from typing import Any
-
-import numpy as np
 
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import map_threads, serial_blas
@@ -13,18 +10,14 @@ from causalanm.discovery.ranking import RankedDag, Ranking
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
 from causalanm.graphs.enumeration import all_dags, describe_count
-from causalanm.resampling.plan import Plan, Seed, fewest_resamples
+from causalanm.independence.procedures import resolve_test
+from causalanm.resampling.plan import Plan, Seed
 from causalanm.tables.columns import Data, Table
 
 MOST_NODES_TO_ENUMERATE = 5
 
 # Longer lists consist mostly of hopeless DAGs, which stop resampling early.
 _MOST_DAGS_IN_FULL = 25
-# The first look comes when a p-value of alpha / 5 is within reach. A DAG stops there if it is
-# beyond every draw and its estimated tail is under alpha / 10**4. The chance that it would have
-# passed in full is below 1e-4 even without the second condition, so the level is unharmed.
-_FIRST_LOOK_DIVISOR = 5
-_SETTLED_DECADES = 4
 
 
 def _candidates(table: Table, dags: Iterable[GraphLike] | None) -> list[Dag]:
@@ -44,27 +37,13 @@ def _candidates(table: Table, dags: Iterable[GraphLike] | None) -> list[Dag]:
     return candidates
 
 
-def _examine(examiner: Examiner, dag: Dag, first_look: int, workers: int) -> RankedDag:
-    plan = examiner.plan
+def _examine(examiner: Examiner, dag: Dag, workers: int, hurry: bool) -> RankedDag:
     tests = dict.fromkeys([examiner.options.test, "pairwise"])
     procedures = [examiner.procedure(dag, test) for test in tests]
-    excess = examiner.draw(dag, procedures, range(first_look), workers)
-    joint = procedures[0].evidence(excess[0])
-    settled = (joint.log10_tail_estimate or 0) < math.log10(plan.alpha) - _SETTLED_DECADES
-    if first_look < plan.n_resamples and not settled:
-        rest = examiner.draw(dag, procedures, range(first_look, plan.n_resamples), workers)
-        excess = [np.concatenate(draws) for draws in zip(excess, rest, strict=True)]
-        joint = procedures[0].evidence(excess[0])
+    excess = examiner.draw(dag, procedures, workers, hurry=hurry)
+    joint, pairwise = procedures[0].evidence(excess[0]), procedures[-1].evidence(excess[-1])
     verdict, _ = examiner.verdict(dag, joint.pvalue)
-    return RankedDag(dag, joint, procedures[-1].evidence(excess[-1]), verdict, len(excess[0]))
-
-
-def _first_look(examiner: Examiner, n_dags: int) -> int:
-    plan = examiner.plan
-    if n_dags <= _MOST_DAGS_IN_FULL:
-        return plan.n_resamples
-    divisor = max(_FIRST_LOOK_DIVISOR, examiner.n_nodes - 1)
-    return min(plan.n_resamples, fewest_resamples(plan.alpha, divisor))
+    return RankedDag(dag, joint, pairwise, verdict, len(excess[0]))
 
 
 def rank_dags(
@@ -117,14 +96,14 @@ def rank_dags(
     families = {dag: cache.families(dag) for dag in candidates}
     # Neighbours in this order share draws, and it breaks ties without regard to names.
     candidates.sort(key=families.__getitem__)
-    first_look = _first_look(examiner, len(candidates))
+    hurry = len(candidates) > _MOST_DAGS_IN_FULL
     # Threads share out the DAGs if there are enough, and otherwise each DAG's resamples.
     outer, inner = (plan.workers, 1) if len(candidates) >= 4 * plan.workers else (1, plan.workers)
     with serial_blas(), progress_bar(progress, f"Ranking {len(candidates):,} DAGs") as advance:
         for family in sorted({family for own in families.values() for family in own}):
             cache.fitted(family)
         rows = map_threads(
-            lambda dag: _examine(examiner, dag, first_look, inner), candidates, outer, advance
+            lambda dag: _examine(examiner, dag, inner, hurry), candidates, outer, advance
         )
     rows.sort(key=lambda row: (-row.joint.log10_pvalue, len(row.graph.edges), row.joint.statistic))
     doubtful = [row for row in rows if row.verdict == "inconclusive"]
@@ -132,7 +111,7 @@ def rank_dags(
     return Ranking(
         rows=tuple(rows),
         notes=(*dict.fromkeys(reasons), *examiner.notes()),
-        test=examiner.procedure(candidates[0], test).name,
+        test=resolve_test(test, examiner.n_nodes),
         null=null,
         regressor=examiner.regressor_name,
         alpha=plan.alpha,

@@ -100,8 +100,8 @@ def _table(ranking: "Ranking") -> str:
         )
     if stopped := [row for row in ranking.rows if row.n_resamples < ranking.n_resamples]:
         key += (
-            f" {len(stopped):,} DAGs were rejected beyond doubt after {stopped[0].n_resamples} "
-            "resamples, and stopped there."
+            f" {len(stopped):,} DAGs stopped after {stopped[0].n_resamples} resamples, "
+            "when their verdict was settled."
         )
     return "\n".join([*lines, "", paragraph(key)])
 

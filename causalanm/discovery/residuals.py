@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from causalanm.errors import InputError, listing
 from causalanm.graphs.dag import Dag
-from causalanm.independence.kernels import Variable
+from causalanm.independence.variables import Points
 from causalanm.regression.fit import Fit, Fitter, MeanFit
 from causalanm.regression.model import NodeModel
 from causalanm.tables.columns import Table
@@ -30,7 +30,7 @@ class FittedNode:
     """A fit, and its residuals as the independence tests take them."""
 
     fit: Fit
-    variable: Variable
+    variable: Points
 
     @cached_property
     def rows_by_residual(self) -> NDArray[np.int32]:
@@ -84,7 +84,7 @@ class ResidualCache:
         y, name = self.values[node], self.names[node]
         if not parents:
             # Taking off the mean would round the other values away if one of them is huge.
-            return FittedNode(MeanFit(y), Variable.gaussian(name, y[None]))
+            return FittedNode(MeanFit(y), Points(name, y[None]))
         fit = self._fitter(self.values[list(parents)], y)
         if np.ptp(fit.residuals) < _NO_NOISE:
             raise InputError(
@@ -92,7 +92,7 @@ class ResidualCache:
                 "no noise is left to test. If one column is a copy of the others or computed from "
                 "them, leave it out; otherwise choose a smoother regressor."
             )
-        return FittedNode(fit, Variable.gaussian(name, fit.residuals[None]))
+        return FittedNode(fit, Points(name, fit.residuals[None]))
 
     def model(self, family: Family) -> NodeModel:
         node, parents = family

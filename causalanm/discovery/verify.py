@@ -90,7 +90,7 @@ def verify_dag(
         Independent observations in rows. Columns that `dag` does not name are not used.
     dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
         An empty list is the DAG without edges on all the columns.
-    test : {"auto", "dhsic", "pairwise"}, default "auto"
+    test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
         The test of the residuals; see `independence_test`.
     null : {"refit", "residuals"}, default "refit"
         "refit" regenerates the data and fits again for each resample, and holds the level.
@@ -98,7 +98,7 @@ def verify_dag(
     regressor : None, "gam", "linear" or an object with fit and predict, default None
         None is a robust GAM, and "gam" a least-squares one. An object is copied for each fit.
     n_resamples : int, default 999
-        Draws from the null distribution.
+        Draws from the null distribution. Above 2,500 rows they stop once the verdict is settled.
     alpha : float, default 0.05
         How often a true DAG may be rejected.
     rng : Generator or int, optional
@@ -132,10 +132,10 @@ def verify_dag(
     graph = graph.among(cache.table_order)
     with serial_blas(), progress_bar(progress, "Resampling") as advance:
         procedure = examiner.procedure(graph, test)
-        (excess,) = examiner.draw(graph, [procedure], range(n_resamples), plan.workers, advance)
+        (excess,) = examiner.draw(graph, [procedure], plan.workers, progress=advance)
     evidence = procedure.evidence(excess)
     verdict, reasons = examiner.verdict(graph, evidence.pvalue)
-    pair = procedure.strongest_pair(excess) if verdict == "rejected" else None
+    pair = procedure.strongest_pair(procedure.standings(excess)) if verdict == "rejected" else None
     families = dict(zip(cache.names, cache.families(graph), strict=True))
     return Verification(
         statistic=evidence.statistic,
@@ -145,7 +145,7 @@ def verify_dag(
         test=procedure.name,
         alpha=plan.alpha,
         n_rows=examiner.n_rows,
-        n_resamples=plan.n_resamples,
+        n_resamples=len(excess),
         null=null,
         regressor=examiner.regressor_name,
         residuals=pd.DataFrame(

@@ -41,12 +41,11 @@ def _scalar_median(values: NDArray[np.float64]) -> float:
     return as_float(bisect_right(finite, rank, key=lambda b: _count_within(ordered, as_float(b))))
 
 
-def spread_rows(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:
+def spread_rows(values: NDArray[np.float64], most: int) -> NDArray[np.intp]:
     """At most `most` rows, evenly spaced in sorted order, so the row order does not matter."""
-    if values.shape[1] <= most:
-        return values
-    picks = np.linspace(0, values.shape[1] - 1, most).round().astype(np.intp)
-    return values[:, np.lexsort(values)[picks]]
+    n = values.shape[1]
+    order = np.argsort(values[0]) if len(values) == 1 else np.lexsort(values)
+    return order if n <= most else order[(2 * np.arange(most) + 1) * n // (2 * most)]
 
 
 def squared_distances(
@@ -60,9 +59,12 @@ def squared_distances(
     return distances
 
 
-def _vector_median(values: NDArray[np.float64]) -> float:
-    values = spread_rows(values, _MOST_VECTOR_ROWS)
+def _vector_median(all_values: NDArray[np.float64]) -> float:
+    values = all_values[:, spread_rows(all_values, _MOST_VECTOR_ROWS)]
     squared = squared_distances(values, values)[np.tri(values.shape[1], k=-1, dtype=bool)]
+    if not squared.any():
+        # All but a handful of rows are equal, so the few distinct ones decide.
+        return _vector_median(np.unique(all_values, axis=1))
     rank = _median_rank(len(squared), int(np.count_nonzero(squared == 0)))
     return math.sqrt(np.partition(squared, rank)[rank])
 

@@ -108,3 +108,34 @@ def row_means(
     """Each row's mean kernel value, itself included, in the shape (n_resamples, n)."""
     n = coordinates.shape[1]
     return (_sums(coordinates, owners, orders, True)[:, :n] + 1) / n
+
+
+@kernel
+def _sum_grams(
+    grams: NDArray[np.float64],
+    orders: NDArray[np.int32],
+    products: NDArray[np.float64],
+    sums: NDArray[np.float64],
+) -> None:
+    for resample in range(len(orders)):
+        total = 0.0
+        for a in range(len(products)):
+            for b in range(a + 1):
+                products[b] = 1.0
+            for variable in range(len(grams)):
+                order = orders[resample, variable]
+                row = grams[variable, order[a]]
+                for b in range(a + 1):
+                    products[b] *= row[np.uint32(order[b])]
+            row_total = -products[a] / 2
+            for b in range(a + 1):
+                row_total += products[b]
+            total += 2 * row_total
+        sums[resample] = total
+
+
+def gram_sums(grams: NDArray[np.float64], orders: NDArray[np.int32]) -> NDArray[np.float64]:
+    """The sum of all entries of the reordered matrices' product, for kernels of a user's own."""
+    sums = np.empty(len(orders))
+    _sum_grams(grams, orders, np.empty(grams.shape[1]), sums)
+    return sums

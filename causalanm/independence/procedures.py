@@ -1,27 +1,60 @@
-"""The tests by name: which statistics each draws, and how it turns them into one p-value."""
+"""The tests by name: which statistics each computes, and how it turns them into one p-value."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from causalanm.independence.kernels import Variable
-from causalanm.independence.largest_pair import LargestPair
-from causalanm.independence.statistics import DHSIC, BlockHSIC, Floats, Statistic
+from causalanm.independence.blocks import RegroupedHSIC, merged, pooled
+from causalanm.independence.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
+from causalanm.independence.interactions import LargestInteraction
+from causalanm.independence.low_rank import LowRankDHSIC
+from causalanm.independence.statistics import DHSIC, Statistic
+from causalanm.independence.variables import Floats, Variable
 from causalanm.resampling.pvalues import combined_pvalue, count_pvalue, log10_tail_estimate
 from causalanm.resampling.streams import Orders
 
-TESTS = ("auto", "dhsic", "pairwise")
+TESTS = ("auto", "dhsic", "pairwise", "cgkdm")
 TEST_NAMES = {
     "dhsic": "dHSIC",
     "combined": "dHSIC combined with the largest pairwise HSIC",
     "pairwise": "Bonferroni pairwise HSIC",
+    "cgkdm": "the copula measure CGKDM",
 }
 
 # Beyond this, dHSIC with median bandwidths loses sight of a dependent pair.
 MOST_VARIABLES_FOR_DHSIC = 4
+
+
+@dataclass(frozen=True)
+class Engine:
+    """How statistics are computed, and what the resamples will do to the rows."""
+
+    n_features: int | None = None
+    """For the low-rank statistic; None is the exact one."""
+    repeats: bool = False
+    """Whether rows are drawn with replacement."""
+    regrouped: bool = False
+    """Whether all variables' rows must be followed, as under a refit null."""
+
+    def dhsic(
+        self, variables: Sequence[Variable], label: str = "all variables jointly"
+    ) -> Statistic:
+        if self.n_features:
+            return LowRankDHSIC(variables, label, self.n_features)
+        return DHSIC(variables, label, self.repeats)
+
+    def last_against_rest(self, variables: Sequence[Variable]) -> Statistic:
+        *block, last = variables
+        label = f"{last.name} against {', '.join(str(variable.name) for variable in block)}"
+        if len(block) == 1 or not self.regrouped:
+            return self.dhsic([merged(block), last], label)
+        if self.n_features:
+            return LowRankDHSIC(
+                [*pooled(block), last], label, self.n_features, last_against_rest=True
+            )
+        return RegroupedHSIC([*pooled(block), last], label)
 
 
 @dataclass(frozen=True)
@@ -44,91 +77,73 @@ class Evidence:
         return math.log10(self.pvalue) if estimate is None else estimate
 
 
-class Procedure(ABC):
-    """Statistics drawn on the same resamples, and a rule that combines them."""
+@dataclass(frozen=True, eq=False)
+class Procedure:
+    """Statistics computed on the same resamples, and calibrated together."""
 
     name: str
     parts: Sequence[Statistic]
-    n_comparisons = 1
+
+    @property
+    def n_comparisons(self) -> int:
+        """The Bonferroni factor of the p-value from resamples."""
+        return 1
 
     def excess(self, orders: Orders) -> Floats:
         """`Statistic.excess` of each part, in the shape (n_resamples, n_parts)."""
         return np.column_stack([part.excess(orders) for part in self.parts])
 
-    @abstractmethod
     def pvalue(self, excess: Floats) -> float:
-        """The test's p-value."""
+        return count_pvalue(excess[:, 0]) if len(self.parts) == 1 else combined_pvalue(excess)
 
-    def reported_part(self, excess: Floats) -> int:
-        """The part whose statistic stands for the test."""
+    def reported_part(self, standings: Sequence[tuple[float, float]]) -> int:
+        """The part whose statistic stands for the test, given each one's (p-value, tie-break)."""
         return 0
 
-    def strongest_pair(self, excess: Floats) -> tuple[Hashable, Hashable] | None:
+    def standings(self, excess: Floats) -> list[tuple[float, float]]:
+        return [
+            (count_pvalue(draws), log10_tail_estimate(part.value, draws))
+            for part, draws in zip(self.parts, excess.T, strict=True)
+        ]
+
+    def strongest_pair(
+        self, standings: Sequence[tuple[float, float]]
+    ) -> tuple[Hashable, ...] | None:
         """The two variables that account for a rejection, if the test can tell."""
+        last = self.parts[-1]
+        if isinstance(last, LargestInteraction) and standings[-1][0] <= standings[0][0]:
+            return last.names
         return None
 
     def evidence(self, excess: Floats) -> Evidence:
-        pvalue = self.pvalue(excess)
+        pvalue, standings = self.pvalue(excess), self.standings(excess)
         floor = min(1.0, self.n_comparisons / (len(excess) + 1))
         estimate = None
         if pvalue <= floor * (1 + 1e-9):
-            smallest = min(_tail_estimates(self.parts, excess)) + math.log10(len(self.parts))
+            smallest = min(tail for _, tail in standings) + math.log10(len(self.parts))
             estimate = min(smallest, math.log10(floor))
-        return Evidence(self.parts[self.reported_part(excess)].value, pvalue, floor, estimate)
+        return Evidence(self.parts[self.reported_part(standings)].value, pvalue, floor, estimate)
 
 
-def _tail_estimates(parts: Sequence[Statistic], excess: Floats) -> list[float]:
-    return [log10_tail_estimate(p.value, draws) for p, draws in zip(parts, excess.T, strict=True)]
+class _Bonferroni(Procedure):
+    """The published comparator, which reports its most significant step."""
 
-
-class Joint(Procedure):
-    """The published dHSIC test."""
-
-    name = "dhsic"
-
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        self.parts = [DHSIC(variables)]
+    @property
+    def n_comparisons(self) -> int:
+        return len(self.parts)
 
     def pvalue(self, excess: Floats) -> float:
-        return count_pvalue(excess[:, 0])
+        return min(1.0, len(self.parts) * min(map(count_pvalue, excess.T)))
+
+    def reported_part(self, standings: Sequence[tuple[float, float]]) -> int:
+        return standings.index(min(standings))
 
 
-class Combined(Procedure):
-    """dHSIC with widened bandwidths for joint dependence, and the largest pair for the rest."""
-
-    name = "combined"
-
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        widening = math.sqrt(len(variables) / 2)
-        self._pair = LargestPair(variables)
-        self.parts = [DHSIC([variable.widened(widening) for variable in variables]), self._pair]
-
-    def pvalue(self, excess: Floats) -> float:
-        return combined_pvalue(excess)
-
-    def strongest_pair(self, excess: Floats) -> tuple[Hashable, Hashable] | None:
-        joint, pair = map(count_pvalue, excess.T)
-        return self._pair.names if pair <= joint else None
-
-
-class Pairwise(Procedure):
-    """Each variable against those before it, from the last down, with Bonferroni's correction."""
-
-    name = "pairwise"
-
-    def __init__(self, variables: Sequence[Variable], intact_blocks: bool) -> None:
-        stops = range(len(variables), 1, -1)
-        self.parts = [BlockHSIC(variables[:stop], intact_blocks) for stop in stops]
-        self.n_comparisons = len(self.parts)
-
-    def pvalue(self, excess: Floats) -> float:
-        return min(1.0, self.n_comparisons * min(map(count_pvalue, excess.T)))
-
-    def reported_part(self, excess: Floats) -> int:
-        steps = list(
-            zip(map(count_pvalue, excess.T), _tail_estimates(self.parts, excess), strict=True)
-        )
-        return steps.index(min(steps))
+def resolve_test(test: str, n_variables: int) -> str:
+    """The key of `TEST_NAMES` that `test`, one of `TESTS`, stands for."""
+    if test != "auto":
+        return test
+    return "combined" if n_variables > MOST_VARIABLES_FOR_DHSIC else "dhsic"
 
 
 def n_comparisons(test: str, n_variables: int) -> int:
@@ -136,10 +151,30 @@ def n_comparisons(test: str, n_variables: int) -> int:
     return n_variables - 1 if test == "pairwise" else 1
 
 
-def procedure(test: str, variables: Sequence[Variable], intact_blocks: bool = True) -> Procedure:
-    """The test called `test`, one of `TESTS`, on these variables."""
-    if test == "pairwise":
-        return Pairwise(variables, intact_blocks)
-    if test == "auto" and len(variables) > MOST_VARIABLES_FOR_DHSIC:
-        return Combined(variables)
-    return Joint(variables)
+def copula_bandwidths(sigma: Sigma | None, n_variables: int) -> list[float]:
+    """The one given, or both of the published ones."""
+    return [resolve_sigma(each, n_variables) for each in (BANDWIDTHS if sigma is None else [sigma])]
+
+
+def procedure(
+    test: str, variables: Sequence[Variable], engine: Engine, sigma: Sigma | None = None
+) -> Procedure:
+    """The named test on these variables."""
+    d = len(variables)
+    name = resolve_test(test, d)
+    if name == "pairwise":
+        return _Bonferroni(
+            name, [engine.last_against_rest(variables[:stop]) for stop in range(d, 1, -1)]
+        )
+    if name == "combined":
+        widened = [variable.widened(math.sqrt(d / 2)) for variable in variables]
+        pair = LargestInteraction(variables, 2, "the most dependent pair")
+        return Procedure(name, [engine.dhsic(widened), pair])
+    if name == "cgkdm":
+        points = rankable(variables)
+        parts = [
+            engine.dhsic([each.ranked(width) for each in points], f"ranks at bandwidth {width:.3g}")
+            for width in copula_bandwidths(sigma, d)
+        ]
+        return Procedure(name, parts)
+    return Procedure(name, [engine.dhsic(variables)])

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from causalanm.independence.procedures import TEST_NAMES
-from causalanm.independence.statistics import Floats
+from causalanm.independence.variables import Floats
 from causalanm.resampling.verdicts import (
     Conclusion,
     finite_or_none,
@@ -36,14 +36,14 @@ class IndependenceResult(Conclusion):
     statistic : float
         n times dHSIC. For the pairwise comparator, that of the step with the smallest p-value.
     critical_value : float or None
-        The test rejects above this value. None for the combined test, which has two statistics.
+        The test rejects above this value. None for a test that combines two statistics.
     method : str
         How the null distribution was obtained.
     bandwidths : tuple of float or None
         Each variable's, in its own units, before any widening or pooling. None for a kernel
         without one.
-    null_distribution : ndarray
-        The resampled values of `statistic`.
+    null_distribution : ndarray or None
+        The resampled values of `statistic`, if the method resamples.
     steps : tuple of Step
         The statistics behind the p-value; `to_frame()` tabulates them.
     strongest_pair : tuple or None
@@ -54,7 +54,7 @@ class IndependenceResult(Conclusion):
     critical_value: float | None
     method: str
     bandwidths: tuple[float | None, ...]
-    null_distribution: Floats
+    null_distribution: Floats | None
     steps: tuple[Step, ...]
     strongest_pair: tuple[Hashable, ...] | None
 
@@ -73,14 +73,13 @@ class IndependenceResult(Conclusion):
         }
 
     def __repr__(self) -> str:
+        null = f"{self.n_resamples:,} {self.method} resamples"
+        null = null if self.n_resamples else f"{self.method} approximation"
         lines = [
             paragraph(
                 f"Hypothesis: {', '.join(map(str, self.variables))} are jointly independent."
             ),
-            paragraph(
-                f"Method: {TEST_NAMES[self.test]} on {self.n_rows:,} rows, "
-                f"{self.n_resamples:,} {self.method} resamples."
-            ),
+            paragraph(f"Method: {TEST_NAMES[self.test]} on {self.n_rows:,} rows, {null}."),
             self.headline,
         ]
         if len(self.steps) > 1:
@@ -98,5 +97,6 @@ class IndependenceResult(Conclusion):
             clearest = ", most clearly {} and {}".format(*self.strongest_pair)
         return (
             f"These variables are related{clearest}. Do not treat them as independent; to learn "
-            "what may cause what, rank the DAGs on them."
+            "which ones, look for dependent subsets (--subsets), and for what may cause what, "
+            "rank the DAGs on them."
         )

@@ -1,4 +1,4 @@
-"""dHSIC on reordered rows: of all variables, and of one against those before it."""
+"""What every statistic offers the tests, and dHSIC computed exactly."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,29 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jit import kernel
-from causalanm.independence.bandwidth import median_bandwidth
-from causalanm.independence.kernels import Variable, kernel_coordinates
-from causalanm.independence.pair_sum import pair_sums, row_means
+from causalanm.independence.laws import ChiSquareSum, Gamma, Law
+from causalanm.independence.moments import Summary, permutation_moments
+from causalanm.independence.pair_sum import gram_sums, pair_sums
+from causalanm.independence.spectrum import dense_weights, leading_weights
+from causalanm.independence.variables import Floats, Points, Variable
 from causalanm.resampling.streams import Orders, unchanged
-from causalanm.tables.scaling import standardised
 
-Floats = NDArray[np.float64]
+# Reordering a sum moves it by up to about 3 eps, on data that are all ties.
+_TIE_ULPS = 8
+# Above this, the dense eigenvalue problem gives way to that of the low-rank factors.
+MOST_DENSE_ROWS = 500
 
-# Reordering float32 sums moves them by up to about 3 eps, on data that are all ties.
-TIE_TOLERANCE = 8 * float(np.finfo(np.float32).eps)
+
+def tie_tolerance(precision: type[np.floating]) -> float:
+    return max(_TIE_ULPS * float(np.finfo(precision).eps), 1e-13)
 
 
 class Statistic(ABC):
     """A measure of dependence that can be recomputed with each variable's rows reordered."""
 
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        self.variables = variables
-        self.n = len(variables[0])
-
-    @property
-    @abstractmethod
-    def label(self) -> str:
-        """What is measured, for reports."""
+    def __init__(self, variables: Sequence[Variable], label: str) -> None:
+        self.variables, self.label = variables, label
+        self.n = variables[0].n
 
     @property
     @abstractmethod
@@ -40,7 +40,7 @@ class Statistic(ABC):
 
     @abstractmethod
     def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
-        """Each resample's statistic up to a constant, and the size of the terms that it rounds."""
+        """Each resample's statistic up to a constant, and how far rounding may have moved it."""
 
     @cached_property
     def _unchanged(self) -> tuple[Floats, Floats]:
@@ -52,9 +52,35 @@ class Statistic(ABC):
         Discrete data give resamples that tie with the data but round differently. Missing those
         ties would make the p-value too small, so they are returned as exact zeros.
         """
-        observed, size = self._unchanged
+        observed, tolerance = self._unchanged
         excess = self._varying(orders)[0] - observed
-        return np.where(np.abs(excess) <= TIE_TOLERANCE * size, 0.0, excess)
+        return np.where(np.abs(excess) <= tolerance, 0.0, excess)
+
+
+class Solvable(Statistic):
+    """A statistic whose null distribution can also be had without resampling."""
+
+    @abstractmethod
+    def law(self, method: str) -> Law:
+        """The null distribution by the "gamma" or the "eigenvalue" method."""
+
+
+class DHSICFamily(Solvable):
+    """n times the V-estimate of dHSIC, however it is computed."""
+
+    @cached_property
+    def moments(self) -> tuple[float, float]:
+        """The mean and variance under permutation."""
+        return permutation_moments([Summary.of(variable) for variable in self.variables], self.n)
+
+    def law(self, method: str) -> Law:
+        if method == "gamma":
+            return Gamma(*self.moments)
+        if self.n > MOST_DENSE_ROWS:
+            return ChiSquareSum.completed(leading_weights(self.variables), *self.moments)
+        weights = dense_weights(self.variables)
+        weights = weights[np.abs(weights) > 1e-7 * np.abs(weights).max()]
+        return ChiSquareSum(weights, np.ones(len(weights)))
 
 
 @kernel
@@ -69,94 +95,59 @@ def _sum_products(factors: Floats, orders: Orders, sums: Floats) -> None:
         sums[resample] = total
 
 
-def _stack(coordinates: Sequence[Floats]) -> tuple[Floats, NDArray[np.intp]]:
+def stack(coordinates: Sequence[Floats]) -> tuple[Floats, NDArray[np.intp]]:
     """All variables' coordinates in one array, and the variable that owns each."""
     owners = np.repeat(np.arange(len(coordinates)), [len(part) for part in coordinates])
     return np.concatenate(coordinates), owners
 
 
-class DHSIC(Statistic):
-    """n times the V-estimate of dHSIC."""
+class DHSIC(DHSICFamily):
+    """The exact statistic. With `repeats`, a resample may draw a row more than once."""
 
-    label = "all variables jointly"
-
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        super().__init__(variables)
-        self._coordinates, self._owners = _stack([variable.coordinates for variable in variables])
+    def __init__(self, variables: Sequence[Variable], label: str = "", repeats: bool = False):
+        super().__init__(variables, label)
+        self._repeats = repeats
         self._row_means = np.array([variable.row_means for variable in variables])
+        self._marginal = self.n * math.prod(self._row_means.mean(axis=1))
+        points = [variable.coordinates for variable in variables if isinstance(variable, Points)]
+        self._points = stack(points) if len(points) == len(variables) else None
+        self._grams = None if self._points else np.array([v.gram() for v in variables])
+
+    @cached_property
+    def _precision(self) -> type[np.floating]:
+        """float32, unless its rounding would blur the null, as under a very wide kernel."""
+        if self._points is None:
+            return np.float64
+        off = math.prod((self.n * self._row_means.mean(axis=1) - 1) / (self.n - 1))
+        null_mean = 1 + (self.n - 1) * off - self._marginal
+        return (
+            np.float32
+            if tie_tolerance(np.float32) * self._marginal < 0.01 * null_mean
+            else np.float64
+        )
 
     def _terms(self, orders: Orders, precision: type[np.floating]) -> tuple[Floats, Floats]:
-        joint = pair_sums(self._coordinates.astype(precision), self._owners, orders) / self.n
+        """The statistic less the constant terms, which are added in `value`."""
+        if self._points is not None:
+            coordinates, owners = self._points
+            joint = pair_sums(coordinates.astype(precision), owners, orders) / self.n
+        else:
+            joint = gram_sums(np.asarray(self._grams), orders) / self.n
         mixed = np.empty(len(orders))
-        _sum_products(self._row_means, orders, mixed)
-        return joint - 2 * mixed, joint + 1e-6 * mixed
+        if self._repeats:
+            means = [v.resampled_row_means(orders[:, j]) for j, v in enumerate(self.variables)]
+            marginal = self.n * math.prod(each.mean(axis=1) for each in means) - self._marginal
+            mixed = np.sum(math.prod(means), axis=1) - marginal / 2
+        else:
+            _sum_products(self._row_means, orders, mixed)
+        rounding = tie_tolerance(precision) * np.abs(joint) + 1e-12 * np.abs(mixed)
+        return joint - 2 * mixed, rounding
 
     def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
-        return self._terms(orders, np.float32)
+        return self._terms(orders, self._precision)
 
     @cached_property
     def value(self) -> float:
         varying, _ = self._terms(unchanged(len(self.variables), self.n), np.float64)
-        marginal = self.n * math.prod(self._row_means.mean(axis=1))
-        return max(0.0, float(1 + varying[0] + marginal))
-
-
-def _block_coordinates(block: Sequence[Variable]) -> list[Floats]:
-    """Standardised variables share one median bandwidth; any other kernel is a factor."""
-    pooled = {v: standardised(v.values) for v in block if v.by_median_rule and len(block) > 1}
-    bandwidth = median_bandwidth(np.concatenate(list(pooled.values()))) if pooled else 0.0
-    return [
-        kernel_coordinates(pooled[v], bandwidth) if v in pooled else v.coordinates for v in block
-    ]
-
-
-class BlockHSIC(Statistic):
-    """n times HSIC between the last variable and the vector of those before it.
-
-    With `intact`, the block's rows stay as observed and only the last variable is reordered, as
-    in the published comparator. A refit null reorders every variable, and the block with them.
-    """
-
-    def __init__(self, variables: Sequence[Variable], intact: bool) -> None:
-        super().__init__(variables)
-        *block, last = variables
-        self._intact = intact
-        self._coordinates, self._owners = _stack([*_block_coordinates(block), last.coordinates])
-        self._in_block = self._owners < len(block)
-
-    @property
-    def label(self) -> str:
-        *block, last = (str(variable.name) for variable in self.variables)
-        return f"{last} against {', '.join(block)}"
-
-    def _block_means(self, orders: Orders, precision: type[np.floating]) -> Floats:
-        if len(self.variables) == 2:
-            return self.variables[0].row_means[orders[:, 0]]
-        coordinates = self._coordinates[self._in_block].astype(precision)
-        return row_means(coordinates, self._owners[self._in_block], orders)
-
-    @cached_property
-    def _observed_block_means(self) -> Floats:
-        return self._block_means(unchanged(len(self.variables), self.n), np.float64)
-
-    def _terms(
-        self, orders: Orders, block_means: Floats, precision: type[np.floating]
-    ) -> tuple[Floats, Floats]:
-        joint = pair_sums(self._coordinates.astype(precision), self._owners, orders) / self.n
-        last_means = self.variables[-1].row_means
-        # Centring one factor folds the marginal term into the mixed one.
-        centred = last_means - last_means.mean() / 2
-        mixed = (block_means * centred[orders[:, len(self.variables) - 1]]).sum(axis=1)
-        return 1 + joint - 2 * mixed, joint
-
-    def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
-        if not self._intact:
-            return self._terms(orders, self._block_means(orders, np.float32), np.float32)
-        orders = orders[:, : len(self.variables)].copy()
-        orders[:, :-1] = np.arange(self.n)
-        return self._terms(orders, self._observed_block_means, np.float32)
-
-    @cached_property
-    def value(self) -> float:
-        orders = unchanged(len(self.variables), self.n)
-        return max(0.0, float(self._terms(orders, self._observed_block_means, np.float64)[0][0]))
+        diagonal = 0 if self._points is None else 1
+        return max(0.0, float(diagonal + varying[0] + self._marginal))

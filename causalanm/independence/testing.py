@@ -1,51 +1,35 @@
-"""The public independence functions."""
+"""The public tests of independence."""
+
+from collections.abc import Sequence
 
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
-from causalanm.errors import check_choice
-from causalanm.independence.kernels import BandwidthOption, KernelOption, Variable, with_kernels
+from causalanm.errors import InputError, check_choice
+from causalanm.independence.copula import Sigma, limit_moments, rankable
+from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
+from causalanm.independence.laws import Gamma, Law
+from causalanm.independence.methods import RESAMPLING, check_method, choose
+from causalanm.independence.nulls import by_laws, by_resampling
 from causalanm.independence.procedures import (
     MOST_VARIABLES_FOR_DHSIC,
     TESTS,
-    n_comparisons,
+    Procedure,
+    copula_bandwidths,
     procedure,
+    resolve_test,
 )
 from causalanm.independence.results import IndependenceResult, Step
-from causalanm.independence.statistics import DHSIC, Floats
-from causalanm.resampling.plan import Plan, Seed, draw_in_batches
-from causalanm.resampling.pvalues import count_pvalue, critical_value
-from causalanm.resampling.streams import permutations
+from causalanm.independence.statistics import Solvable
+from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import verdict_of
-from causalanm.tables.columns import Data, Table
-from causalanm.tables.scaling import canonical_order
-
-METHODS = ("auto", "permutation")
+from causalanm.tables.columns import Data
 
 
-def _variables(
-    data: Data, kernel: KernelOption, bandwidth: BandwidthOption
-) -> tuple[list[Variable], list[Variable]]:
-    """The variables in the user's order, and in canonical order."""
-    table = Table(data)
-    columns = table.columns(table.names, fewest_rows=2 * len(table.names))
-    variables = with_kernels(columns, kernel, bandwidth)
-    return variables, [variables[position] for position in canonical_order(columns)]
-
-
-def dhsic(data: Data, *, kernel: KernelOption = "auto", bandwidth: BandwidthOption = None) -> float:
-    """The V-estimate of dHSIC, which is zero in the population just under joint independence.
-
-    The arguments are those of `independence_test`.
-
-    Examples
-    --------
-    >>> x = [0.1, 0.9, -1.2, 0.4, 2.0, -0.6, 1.4, -0.3, 0.7, -1.8, 1.1, -0.9]
-    >>> y = [0.3, 1.1, 1.2, -0.2, 3.5, 0.8, 1.5, -0.4, 0.2, 2.9, 1.6, 0.5]
-    >>> round(dhsic([x, y]), 6)
-    0.035254
-    """
-    statistic = DHSIC(_variables(data, kernel, bandwidth)[1])
-    return statistic.value / statistic.n
+def _laws(chosen: Procedure, method: str, sigma: Sigma | None) -> Sequence[Law]:
+    if method == "asymptotic":
+        d = len(chosen.parts[0].variables)
+        return [Gamma(*limit_moments(d, width)) for width in copula_bandwidths(sigma, d)]
+    return [part.law(method) for part in chosen.parts if isinstance(part, Solvable)]
 
 
 def independence_test(
@@ -57,6 +41,7 @@ def independence_test(
     alpha: float = 0.05,
     kernel: KernelOption = "auto",
     bandwidth: BandwidthOption = None,
+    sigma: Sigma | None = None,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -68,20 +53,25 @@ def independence_test(
     data : DataFrame, 2-D array, mapping of name to column, or list of columns
         Independent observations in rows. In a mapping or a list, a 2-D array is one
         vector-valued variable.
-    test : {"auto", "dhsic", "pairwise"}, default "auto"
+    test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
         "auto" is dHSIC on up to four variables. On more, where dHSIC alone goes blind, it combines
         dHSIC at wider bandwidths with the largest HSIC of any pair.
-    method : {"auto", "permutation"}, default "auto"
-        How the null distribution is obtained.
+    method : {"auto", "permutation", "bootstrap", "gamma", "eigenvalue"}, default "auto"
+        How the null distribution is obtained; `cgkdm_test` has its own list. "auto" permutes up to
+        5,000 rows, and then uses the eigenvalues. A method that would not hold its level on the
+        data hands over to one that does, and the result's `method` and `notes` say so.
     n_resamples : int, default 999
-        Draws from the null distribution.
+        Draws from the null distribution, for the methods that resample.
     alpha : float, default 0.05
         Significance level.
-    kernel : {"auto", "gaussian", "discrete"}, default "auto"
+    kernel : {"auto", "gaussian", "discrete", "precomputed"} or function, default "auto"
         One for all variables, a list, or a mapping by name. "auto" is discrete for text, boolean
-        and categorical columns.
+        and categorical columns. A function takes two (n, n_coordinates) arrays and returns their
+        Gram matrix. With "precomputed", the variable is its own Gram matrix.
     bandwidth : float, list or mapping, optional
         The Gaussian kernel's, in the variable's units. By default, the median rule's.
+    sigma : "small", "large" or float, optional
+        For "cgkdm" only; see `cgkdm_test`.
     rng : Generator or int, optional
         Source of the resamples. Pass a seed to repeat a result.
     workers : int, default -1
@@ -104,49 +94,52 @@ def independence_test(
     (True, (3, 7))
     """
     check_choice("test", test, TESTS)
-    check_choice("method", method, METHODS)
+    check_method(test, method)
+    copula = test == "cgkdm"
+    if sigma is not None and not copula:
+        raise InputError("sigma belongs to the cgkdm test. The other tests take bandwidth.")
+    if copula and (bandwidth is not None or not isinstance(kernel, str) or kernel != "auto"):
+        raise InputError("The cgkdm test has its own kernel on ranks. Set its bandwidth by sigma.")
     plan = Plan.checked(n_resamples, alpha, rng, workers)
-    as_given, canonical = _variables(data, kernel, bandwidth)
-    d, n = len(as_given), len(as_given[0])
-    plan.require_reach(n_comparisons(test, d))
-    with serial_blas(), progress_bar(progress, "Resampling") as advance:
-        # The comparator is defined on the variables in the order given.
-        chosen = procedure(test, as_given if test == "pairwise" else canonical)
-
-        def draw(batch: range) -> Floats:
-            return chosen.excess(permutations(plan.seed, batch, range(d), n))
-
-        excess = draw_in_batches(draw, range(plan.n_resamples), (d, n), plan.workers, advance)
-    evidence = chosen.evidence(excess)
-    null_distribution = evidence.statistic + excess[:, chosen.reported_part(excess)]
-    verdict = verdict_of(evidence.pvalue, plan.alpha)
-    names = tuple(variable.name for variable in as_given)
-    pair = chosen.strongest_pair(excess) if verdict == "rejected" else None
-    notes = []
+    # Ranks need no bandwidth, so any will do for them.
+    as_given, canonical = prepare(data, kernel, 1.0 if copula else bandwidth, 4 if copula else None)
+    d, names = len(as_given), tuple(variable.name for variable in as_given)
+    # The comparator is defined on the variables in the order given.
+    variables = as_given if test == "pairwise" else rankable(canonical) if copula else canonical
+    choice = choose(resolve_test(test, d), method, variables)
+    resampled = choice.method in RESAMPLING
+    with serial_blas(), progress_bar(progress and resampled, "Resampling") as advance:
+        chosen = procedure(test, variables, choice.engine, sigma)
+        if resampled:
+            outcome = by_resampling(chosen, choice.method, plan, advance)
+        else:
+            outcome = by_laws(chosen, _laws(chosen, choice.method, sigma), plan.alpha)
+    verdict = verdict_of(outcome.pvalue, plan.alpha)
+    pair = chosen.strongest_pair(outcome.standings) if verdict == "rejected" else None
+    notes = list(choice.notes)
     if test == "dhsic" and d > MOST_VARIABLES_FOR_DHSIC and verdict != "rejected":
         notes.append(
             f"On {d} variables dHSIC can miss even a strongly dependent pair. "
             "independence_test, with its default test, keeps its power."
         )
+    reported = chosen.parts[outcome.reported]
     return IndependenceResult(
-        statistic=evidence.statistic,
-        pvalue=evidence.pvalue,
+        statistic=reported.value,
+        pvalue=outcome.pvalue,
         verdict=verdict,
         notes=tuple(notes),
         test=chosen.name,
         alpha=plan.alpha,
-        n_rows=n,
-        n_resamples=plan.n_resamples,
+        n_rows=reported.n,
+        n_resamples=plan.n_resamples * resampled,
         variables=names,
-        critical_value=None
-        if chosen.name == "combined"
-        else critical_value(null_distribution, plan.alpha / chosen.n_comparisons),
-        method="permutation",
-        bandwidths=tuple(variable.bandwidth or None for variable in as_given),
-        null_distribution=null_distribution,
+        critical_value=outcome.critical_value,
+        method=choice.method,
+        bandwidths=tuple(v.bandwidth or None for v in (reported.variables if copula else as_given)),
+        null_distribution=outcome.null_distribution,
         steps=tuple(
-            Step(part.label, part.value, count_pvalue(draws))
-            for part, draws in zip(chosen.parts, excess.T, strict=True)
+            Step(part.label, part.value, pvalue)
+            for part, (pvalue, _) in zip(chosen.parts, outcome.standings, strict=True)
         ),
         strongest_pair=pair and tuple(name for name in names if name in pair),
     )
@@ -204,3 +197,38 @@ def pairwise_hsic_test(
     [('z against x, y', True), ('y against x', False)]
     """
     return independence_test(test="pairwise", **locals())
+
+
+def cgkdm_test(
+    data: Data,
+    *,
+    method: str = "auto",
+    sigma: Sigma | None = None,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    rng: Seed = None,
+    workers: int = -1,
+    progress: bool = False,
+) -> IndependenceResult:
+    """Test joint independence by the copula measure, which looks at ranks alone.
+
+    Parameters
+    ----------
+    method : {"auto", "permutation", "gamma", "asymptotic"}, default "auto"
+        Permutation, a gamma law with the exact moments, or one with the limit moments. "auto"
+        takes them below 20 rows, up to 1,000 and above.
+    sigma : "small", "large" or float, optional
+        One bandwidth, as in `cgkdm`. By default the test combines the small and the large one, so
+        that it sees both monotone and non-monotone dependence; `steps` has each.
+
+    The other options and the result are those of `independence_test`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x, noise = np.random.default_rng(0).uniform(-1, 1, size=(2, 150))
+    >>> wave = np.cos(2 * np.pi * x) + noise / 2
+    >>> cgkdm_test([x, wave]).rejected
+    True
+    """
+    return independence_test(test="cgkdm", **locals())

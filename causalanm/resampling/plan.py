@@ -21,6 +21,15 @@ _BATCH_CELLS = 150_000
 _BATCH_PAIRS = 200_000_000
 
 
+def generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"rng must be a whole number from 0 up, a NumPy Generator or None, not {rng!r}."
+        ) from None
+
+
 def fewest_resamples(alpha: float, n_comparisons: int = 1) -> int:
     """The fewest resamples with which a Bonferroni-corrected p-value can reach `alpha`."""
     return math.ceil(n_comparisons / alpha - 1e-9) - 1
@@ -47,19 +56,14 @@ class Plan:
                 f"n_resamples must be a whole number from 1 to {MOST_RESAMPLES:,}, "
                 f"not {n_resamples!r}."
             )
-        try:
-            seed = int(np.random.default_rng(rng).integers(2**63))
-        except (TypeError, ValueError):
-            raise InputError(
-                f"rng must be a whole number from 0 up, a NumPy Generator or None, not {rng!r}."
-            ) from None
+        seed = int(generator(rng).integers(2**63))
         return cls(int(n_resamples), float(alpha), seed, count_workers(workers))
 
     def require_reach(self, n_comparisons: int = 1) -> None:
         """Refuse a plan under which no data could ever be rejected."""
         needed = fewest_resamples(self.alpha, n_comparisons)
         if self.n_resamples < needed:
-            shared = f", shared among {n_comparisons} pairwise steps" if n_comparisons > 1 else ""
+            shared = f", shared among {n_comparisons} comparisons" if n_comparisons > 1 else ""
             raise InputError(
                 f"{self.n_resamples} resamples are too few for alpha = {self.alpha:g}{shared}: "
                 f"nothing could be rejected. Set n_resamples to at least {needed}, or raise alpha."

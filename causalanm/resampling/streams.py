@@ -24,7 +24,9 @@ def _mix(state: np.uint64) -> np.uint64:
 
 
 @kernel
-def _shuffle(seed: np.uint64, first_resample: int, first_variable: int, orders: Orders) -> None:
+def _fill(
+    seed: np.uint64, first_resample: int, first_variable: int, repeats: bool, orders: Orders
+) -> None:
     n_resamples, n_variables, n = orders.shape
     for resample in range(n_resamples):
         for variable in range(n_variables):
@@ -33,16 +35,29 @@ def _shuffle(seed: np.uint64, first_resample: int, first_variable: int, orders: 
             for row in range(n):
                 state += _GOLDEN_GAMMA
                 # 40 random bits leave room for the product below 2**24 rows.
-                swap = ((_mix(state) >> np.uint64(24)) * np.uint64(row + 1)) >> np.uint64(40)
-                orders[resample, variable, row] = orders[resample, variable, swap]
-                orders[resample, variable, swap] = row
+                choices = np.uint64(n if repeats else row + 1)
+                drawn = ((_mix(state) >> np.uint64(24)) * choices) >> np.uint64(40)
+                if repeats:
+                    orders[resample, variable, row] = drawn
+                else:
+                    orders[resample, variable, row] = orders[resample, variable, drawn]
+                    orders[resample, variable, drawn] = row
+
+
+def _draw(seed: int, resamples: range, variables: range, n: int, *, repeats: bool) -> Orders:
+    orders = np.empty((len(resamples), len(variables), n), np.int32)
+    _fill(np.uint64(seed), resamples.start, variables.start, repeats, orders)
+    return orders
 
 
 def permutations(seed: int, resamples: range, variables: range, n: int) -> Orders:
     """A uniform permutation of `n` rows for each of these resamples and variables."""
-    orders = np.empty((len(resamples), len(variables), n), np.int32)
-    _shuffle(np.uint64(seed), resamples.start, variables.start, orders)
-    return orders
+    return _draw(seed, resamples, variables, n, repeats=False)
+
+
+def bootstraps(seed: int, resamples: range, variables: range, n: int) -> Orders:
+    """`n` rows drawn with replacement for each of these resamples and variables."""
+    return _draw(seed, resamples, variables, n, repeats=True)
 
 
 def unchanged(n_variables: int, n: int) -> Orders:

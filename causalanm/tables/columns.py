@@ -103,6 +103,8 @@ def _as_frame(name: Hashable, raw: Any) -> "list[pd.Series[Any]]":
     """One series per coordinate of the variable."""
     if isinstance(raw, pd.Series):
         return [raw]
+    if type(raw) is np.ndarray and raw.ndim == 1:
+        return [pd.Series(raw, copy=False)]
     try:
         if hasattr(raw, "to_list") and hasattr(raw, "null_count"):
             raw = _from_polars(raw)
@@ -133,7 +135,7 @@ def _check_rows(lengths: dict[Hashable, int], fewest_rows: int) -> None:
 
 
 def _checked(name: Hashable, frame: "list[pd.Series[Any]]") -> Column:
-    missing = np.any([series.isna().to_numpy() for series in frame], axis=0)
+    missing = np.any([pd.isna(series.array) for series in frame], axis=0)
     if missing.any():
         raise InputError(
             f"Column {name!r} is missing {missing.sum()} of {len(missing)} values, the first in "

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from causalanm import dhsic, dhsic_test
 from causalanm.datasets import load_weather
 from causalanm.independence.bandwidth import median_bandwidth
-from causalanm.independence.kernels import Variable
-from causalanm.independence.largest_pair import LargestPair
-from causalanm.independence.statistics import DHSIC, BlockHSIC
+from causalanm.independence.interactions import LargestInteraction
+from causalanm.independence.procedures import Engine
+from causalanm.independence.statistics import DHSIC
+from causalanm.independence.variables import Points
 from causalanm.resampling.streams import permutations
 from tests import definitions
 
@@ -35,7 +36,7 @@ def tables(draw, most_variables=7):
 
 
 def as_variables(table):
-    return [Variable.gaussian(name, values.T.copy()) for name, values in enumerate(table)]
+    return [Points(name, values.T.copy()) for name, values in enumerate(table)]
 
 
 def test_dhsic_matches_r(reference):
@@ -65,14 +66,19 @@ def test_resampled_dhsic_matches_definition(table):
 
 @given(tables(most_variables=4), st.booleans())
 def test_block_hsic_matches_definition(table, intact):
-    n, statistic = len(table[0]), BlockHSIC(as_variables(table), intact)
+    n, statistic = (
+        len(table[0]),
+        Engine(regrouped=not intact).last_against_rest(as_variables(table)),
+    )
     *block, last = table
     block = [(x - x[0]) / np.sqrt((x - x[0]).var(axis=0).mean()) for x in block]
     bandwidth = definitions.median_bandwidth(np.hstack(block))
     assume(bandwidth > 1e-6)
 
     def expected(orders):
-        moved = block if intact else [x[order] for x, order in zip(block, orders, strict=False)]
+        if intact:
+            orders = [*[orders[0]] * len(block), orders[1]]
+        moved = [x[order] for x, order in zip(block, orders, strict=False)]
         grams = [definitions.gram(np.hstack(moved), bandwidth), definitions.gram(last[orders[-1]])]
         return n * definitions.dhsic(grams)
 
@@ -87,7 +93,7 @@ def test_largest_pair_is_close_to_the_full_kernels(rng):
     data[3] += data[1] ** 2
     data[4] = rng.exponential(size=(200, 1))
     orders = np.concatenate([[[np.arange(200)] * 5], permutations(0, range(1), range(5), 200)])
-    scores = LargestPair(as_variables(data)).scores(orders.astype(np.int32))
+    scores = LargestInteraction(as_variables(data), 2).scores(orders.astype(np.int32))
     for order, resample in zip(orders, scores, strict=True):
         grams = [
             definitions.centred(definitions.gram(x[o])) for x, o in zip(data, order, strict=True)
@@ -95,7 +101,7 @@ def test_largest_pair_is_close_to_the_full_kernels(rng):
         grams = [k / np.linalg.norm(k) for k in grams]
         expected = [
             200 * (np.sum(grams[i] * grams[j]) - np.trace(grams[i]) * np.trace(grams[j]) / 199)
-            for i, j in zip(*np.tril_indices(5, -1), strict=True)
+            for i, j in zip(*np.triu_indices(5, 1), strict=True)
         ]
         assert resample == pytest.approx(expected, abs=0.3, rel=0.02)
 

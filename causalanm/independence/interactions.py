@@ -1,0 +1,154 @@
+"""The strongest interaction among all subsets of a size; for pairs, the largest HSIC.
+
+A subset's interaction is the sum of the product of its centred kernels (Lancaster's). It has mean
+zero in the population if any one of its variables is independent of the others, so a triple's
+does not grow with a dependent pair inside it.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.compute.jit import kernel
+from causalanm.compute.lanes import load, total, zeros
+from causalanm.independence.factors import N_COMPONENTS
+from causalanm.independence.laws import ChiSquareSum, Law
+from causalanm.independence.statistics import Solvable, tie_tolerance
+from causalanm.independence.variables import Floats, Variable
+from causalanm.resampling.streams import Orders, unchanged
+
+# Components per variable by the subset's size, as their numbers multiply.
+_COMPONENTS = {2: N_COMPONENTS, 3: 5, 4: 4, 5: 3, 6: 2}
+LARGEST_SUBSET = max(_COMPONENTS)
+_CHUNK_CELLS = 2**20
+
+
+@kernel
+def _cross_norms(
+    components: NDArray[np.float32], orders: Orders, rows: NDArray[np.float32], norms: Floats
+) -> None:
+    n_variables, n, _ = components.shape
+    for resample in range(len(orders)):
+        for variable in range(n_variables):
+            for row in range(n):
+                source = np.uint32(orders[resample, variable, row])
+                for k in range(N_COMPONENTS):
+                    rows[variable, row, k] = components[variable, source, k]
+        pair = 0
+        for left in range(n_variables):
+            for right in range(left + 1, n_variables):
+                # One accumulator per component of `left`, so all eight stay in registers.
+                a = b = c = d = e = f = g = h = zeros(rows, N_COMPONENTS)
+                for row in range(n):
+                    other = load(rows, (right * n + row) * N_COMPONENTS, N_COMPONENTS)
+                    a, b = a + other * rows[left, row, 0], b + other * rows[left, row, 1]
+                    c, d = c + other * rows[left, row, 2], d + other * rows[left, row, 3]
+                    e, f = e + other * rows[left, row, 4], f + other * rows[left, row, 5]
+                    g, h = g + other * rows[left, row, 6], h + other * rows[left, row, 7]
+                squares = a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h
+                norms[resample, pair] = total(squares)
+                pair += 1
+
+
+def _product_norms(components: NDArray[np.float32], orders: Orders, size: int) -> Floats:
+    """The same for larger subsets, where the products are many enough for matrix routines."""
+    d, n, rank = components.shape
+    step = max(64, _CHUNK_CELLS // (len(orders) * rank ** (size - 1)))
+    rows = np.concatenate([components[j].T[:, orders[:, j]] for j in range(d)]).swapaxes(0, 1)
+    norms = []
+    for head in combinations(range(d - 1), size - 1):
+        sums = np.zeros((len(orders), (d - 1 - head[-1]) * rank, rank ** len(head)))
+        for start in range(0, n, step):
+            chunk = rows[..., start : start + step]
+            products = reduce(_face_product, (chunk[:, j * rank : (j + 1) * rank] for j in head))
+            sums += chunk[:, (head[-1] + 1) * rank :] @ products.swapaxes(1, 2)
+        norms.append(np.sum(sums.reshape(len(orders), d - 1 - head[-1], -1) ** 2, axis=2))
+    return np.hstack(norms)
+
+
+def _face_product(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDArray[np.float32]:
+    return (left[:, :, None] * right[:, None]).reshape(len(left), -1, left.shape[-1])
+
+
+@dataclass(frozen=True)
+class _LargestOf:
+    """Bonferroni's bound on the largest of several statistics."""
+
+    laws: Sequence[Law]
+
+    def tail(self, statistic: float) -> float:
+        return min(1.0, sum(law.tail(statistic) for law in self.laws))
+
+    def critical_value(self, alpha: float) -> float:
+        return max(law.critical_value(alpha / len(self.laws)) for law in self.laws)
+
+
+class LargestInteraction(Solvable):
+    """The largest score of any subset of `size` variables; under the null each has variance 2.
+
+    Each kernel is cut down to its leading components, so a subset costs O(n) and not O(n²). Any
+    kernel gives an exact permutation test, and these components hold nearly all of its norm.
+    """
+
+    def __init__(self, variables: Sequence[Variable], size: int, label: str = "") -> None:
+        super().__init__(variables, label)
+        self.size = size
+        self.subsets = list(combinations(range(len(variables)), size))
+        components = np.array([v.factor.components[:, : _COMPONENTS[size]] for v in variables])
+        strengths = np.einsum("jak,jak->jk", components, components, dtype=np.float64) / self.n
+        norms = np.linalg.norm(strengths, axis=1, keepdims=True).clip(min=1e-30)
+        components /= np.sqrt(norms)[..., None]
+        self._components, self._strengths = components, strengths / norms
+        # The exact permutation mean; two different rows' components have covariance -1/(n - 1).
+        finite = 1 + (self.n - 1) * (-1 / (self.n - 1)) ** size
+        self._null_means = finite * self._strengths.sum(axis=1)[self.subsets].prod(axis=1)
+
+    def scores(self, orders: Orders) -> Floats:
+        """Every subset's score, in the shape (n_resamples, n_subsets)."""
+        if self.size == 2:
+            norms = np.empty((len(orders), len(self.subsets)))
+            _cross_norms(self._components, orders, np.empty_like(self._components), norms)
+        else:
+            norms = _product_norms(self._components, orders, self.size)
+        return norms / self.n - self._null_means
+
+    @cached_property
+    def observed_scores(self) -> Floats:
+        return self.scores(unchanged(len(self.variables), self.n))[0]
+
+    def tolerance(self, scores: Floats) -> Floats:
+        # Rounding grows along a float32 sum over all the rows.
+        size = np.abs(scores) + self._null_means.max()
+        return tie_tolerance(np.float32) * math.sqrt(self.n) * size
+
+    def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
+        largest = self.scores(orders).max(axis=1)
+        return largest, self.tolerance(largest)
+
+    @property
+    def value(self) -> float:
+        return float(self.observed_scores.max())
+
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        """The subset with the largest score."""
+        return tuple(self.variables[j].name for j in self.subsets[self.observed_scores.argmax()])
+
+    def law(self, method: str) -> Law:
+        """The limit law, whatever the method: a gamma's tail is too light this far out."""
+        return _LargestOf(self._limit_laws)
+
+    @cached_property
+    def _limit_laws(self) -> list[Law]:
+        weights = [reduce(np.kron, self._strengths[list(subset)]) for subset in self.subsets]
+        return [ChiSquareSum.completed(each, 0.0, 2.0) for each in weights]
+
+    def limit_pvalues(self) -> list[float]:
+        """Each subset's p-value under its limit law, with Bonferroni's correction."""
+        pairs = zip(self._limit_laws, self.observed_scores, strict=True)
+        return [min(1.0, len(self.subsets) * law.tail(score)) for law, score in pairs]

@@ -1,0 +1,102 @@
+"""Which null distribution to use, and when a method must hand over to one that holds its level.
+
+The limits come from simulation; benchmarks/independence_level.py runs on both sides of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causalanm.errors import check_choice
+from causalanm.independence.low_rank import COARSE, FINE
+from causalanm.independence.moments import sparseness
+from causalanm.independence.procedures import Engine
+from causalanm.independence.variables import Gram, Points, Variable
+
+RESAMPLING = ("permutation", "bootstrap")
+_METHODS = ("auto", *RESAMPLING, "gamma", "eigenvalue")
+_COPULA_METHODS = ("auto", "permutation", "gamma", "asymptotic")
+
+MOST_PERMUTED_ROWS = 5000
+MOST_EXACT_ROWS = 10_000
+# Roy, Goswami and Murthy's advice: permutation below, and the limit moments above.
+_COPULA_GAMMA_ROWS = (20, 1000)
+# The rows that must carry the two sparsest variables at once, like a table's smallest cell.
+_FEWEST_INFORMATIVE_ROWS = 8
+_FEWEST_ROWS_PER_VARIABLE = 4
+# On more, dHSIC at median bandwidths comes down to a few close pairs, and has no smooth law.
+_MOST_VARIABLES = 20
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The method that will run, how, and what the user should be told."""
+
+    method: str
+    engine: Engine
+    notes: tuple[str, ...]
+
+
+def check_method(test: str, method: str) -> None:
+    check_choice("method", method, _COPULA_METHODS if test == "cgkdm" else _METHODS)
+
+
+def obstacle(variables: Sequence[Variable]) -> str | None:
+    """Why no large-sample law can be trusted on these variables, if none can."""
+    n, d = variables[0].n, len(variables)
+    if n < _FEWEST_ROWS_PER_VARIABLE * d:
+        return f"{n} rows are too few for {d} variables"
+    second, first = sorted(variables, key=sparseness)[-2:]
+    if n / sparseness(first) / sparseness(second) < _FEWEST_INFORMATIVE_ROWS:
+        return f"too few rows carry information on both {first.name!r} and {second.name!r}"
+    return None
+
+
+def _automatic(test: str, variables: Sequence[Variable]) -> str:
+    n = variables[0].n
+    if test == "cgkdm":
+        fewest, most = _COPULA_GAMMA_ROWS
+        return "permutation" if n < fewest else "gamma" if n <= most else "asymptotic"
+    return "permutation" if n <= MOST_PERMUTED_ROWS else "eigenvalue"
+
+
+def _has_ties(variable: Variable) -> bool:
+    return isinstance(variable, Points) and len(np.unique(variable.grades)) < variable.n
+
+
+def _hand_over(test: str, method: str, variables: Sequence[Variable]) -> tuple[str, str] | None:
+    """The method that takes over, and why."""
+    n, d = variables[0].n, len(variables)
+    if method == "bootstrap" and test == "combined":
+        return "permutation", "the largest pairwise statistic has no bootstrap"
+    if method == "bootstrap" and n > MOST_EXACT_ROWS:
+        return "eigenvalue", f"at {n:,} rows that is the bootstrap's own limit, and far quicker"
+    if method == "asymptotic" and n <= _COPULA_GAMMA_ROWS[0] * 5:
+        return "gamma", f"{n} rows are too few for the limit moments"
+    if method == "asymptotic" and any(map(_has_ties, variables)):
+        return "gamma", "the limit moments do not allow for ties"
+    if method in RESAMPLING:
+        return None
+    if test == "dhsic" and d > _MOST_VARIABLES:
+        return "permutation", f"{d} variables are too many for an approximation"
+    # Ranks are as sparse as the values that they come from.
+    if reason := obstacle(
+        [v.ranked(0.2) if test == "cgkdm" and isinstance(v, Points) else v for v in variables]
+    ):
+        return "permutation", reason
+    return None
+
+
+def choose(test: str, method: str, variables: Sequence[Variable]) -> Choice:
+    """Settle `method` for the test with this key of `TEST_NAMES`."""
+    notes = []
+    method = _automatic(test, variables) if method == "auto" else method
+    while successor := _hand_over(test, method, variables):
+        notes.append(f"The {method} method handed over to {successor[0]}: {successor[1]}.")
+        method = successor[0]
+    exact = variables[0].n <= MOST_EXACT_ROWS or any(isinstance(v, Gram) for v in variables)
+    n_features = None if exact else COARSE if method in RESAMPLING else FINE
+    if not exact:
+        notes.append("With this many rows, the statistic is approximated from low-rank factors.")
+    return Choice(method, Engine(n_features, repeats=method == "bootstrap"), tuple(notes))

@@ -1,0 +1,238 @@
+"""Where is the dependence? The smallest dependent subsets, with family-wise error control."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from causalanm.compute.progress import progress_bar
+from causalanm.compute.threads import Progress, serial_blas
+from causalanm.errors import InputError
+from causalanm.independence.interactions import LARGEST_SUBSET, LargestInteraction
+from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
+from causalanm.independence.methods import MOST_PERMUTED_ROWS
+from causalanm.independence.moments import sparseness
+from causalanm.independence.variables import Floats, Variable
+from causalanm.resampling.plan import Plan, Seed, draw_in_batches
+from causalanm.resampling.pvalues import count_pvalue
+from causalanm.resampling.streams import permutations
+from causalanm.resampling.verdicts import (
+    Conclusion,
+    format_level,
+    format_pvalue,
+    paragraph,
+    sections,
+    verdict_of,
+)
+from causalanm.tables.columns import Data, plain_names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Of three or more variables: those searched unasked, and the most that may be asked for.
+_DEFAULT_SUBSETS, _MOST_SUBSETS = 300, 20_000
+# Bonferroni's bound reads the limit law far out, which takes many informative rows.
+_FEWEST_INFORMATIVE_ROWS = 200
+_MOST_SHOWN = 25
+
+
+@dataclass(frozen=True)
+class Subset:
+    """`pvalue` is adjusted for all subsets searched. `smallest`: no dependent one lies within."""
+
+    variables: tuple[Hashable, ...]
+    score: float
+    pvalue: float
+    dependent: bool
+    smallest: bool
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.variables))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class DependentSubsets(Conclusion):
+    """Outcome of `dependent_subsets`. `rows` has every subset searched, the findings first."""
+
+    variables: tuple[Hashable, ...]
+    max_size: int
+    method: str
+    rows: tuple[Subset, ...]
+
+    @property
+    def subsets(self) -> list[tuple[Hashable, ...]]:
+        """The smallest dependent subsets."""
+        return [row.variables for row in self.rows if row.smallest]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per subset searched."""
+        return pd.DataFrame([{"size": len(row.variables)} | vars(row) for row in self.rows])
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "max_size": self.max_size,
+            "method": self.method,
+            "subsets": [plain_names(subset) for subset in self.subsets],
+            "searched": [
+                vars(row) | {"variables": plain_names(row.variables)} for row in self.rows
+            ],
+        }
+
+    def plot(self) -> "Figure":
+        """Show the leading subsets' members beside their p-values."""
+        from causalanm.plotting.subsets import plot_subsets
+
+        return plot_subsets(self)
+
+    def __repr__(self) -> str:
+        searched = paragraph(
+            f"Subsets of up to {self.max_size} variables searched: {len(self.rows):,}. The chance "
+            f"of any false finding is at most {format_level(self.alpha)}."
+        )
+        found = [row for row in self.rows if row.smallest]
+        if not found:
+            return sections(
+                searched,
+                self.notes,
+                "No subset stands out. Any dependence is weak or spread over many variables, and "
+                "locating it would take more rows.",
+            )
+        lines = [searched, "", "p-value  size  smallest dependent subsets"]
+        lines += [
+            f"{format_pvalue(row.pvalue):>7}  {len(row.variables):>4}  {row}"
+            for row in found[:_MOST_SHOWN]
+        ]
+        if len(found) > _MOST_SHOWN:
+            lines.append(
+                f"... and {len(found) - _MOST_SHOWN:,} more, listed by to_frame() or --json."
+            )
+        advice = f"The clearest dependence is among {found[0]}; start by looking at those together."
+        if joint := [row for row in found if len(row.variables) > 2]:
+            advice += (
+                f" No link shows between any two of {joint[0]}, only when all are taken together, "
+                "so checking them in pairs would mislead."
+            )
+        return sections("\n".join(lines), self.notes, advice)
+
+
+def _sizes(d: int, max_size: int | None) -> range:
+    def count(largest: int) -> int:
+        return sum(math.comb(d, size) for size in range(3, largest + 1))
+
+    if max_size is None:
+        max_size = max(size for size in (2, 3, 4) if count(size) <= _DEFAULT_SUBSETS)
+    if not isinstance(max_size, Integral) or not 2 <= max_size <= LARGEST_SUBSET:
+        raise InputError(
+            f"max_size must be a whole number from 2 to {LARGEST_SUBSET}, not {max_size!r}."
+        )
+    if count(max_size) > _MOST_SUBSETS:
+        raise InputError(
+            f"{d} variables have {count(max_size):,} subsets of 3 to {max_size}, over the limit of "
+            f"{_MOST_SUBSETS:,}. Lower max_size or use fewer variables."
+        )
+    return range(2, min(max_size, d) + 1)
+
+
+def _has_limit_law(variables: Sequence[Variable], size: int) -> bool:
+    n, sparsest = variables[0].n, sorted(map(sparseness, variables))[-size:]
+    return n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= _FEWEST_INFORMATIVE_ROWS
+
+
+def _by_permutation(
+    search: LargestInteraction, plan: Plan, progress: Progress | None
+) -> list[float]:
+    """Westfall and Young's adjustment: each score against the resamples' largest."""
+    d, n = len(search.variables), search.n
+
+    def draw(batch: range) -> Floats:
+        return search.scores(permutations(plan.seed, batch, range(d), n)).max(axis=1)
+
+    largest = draw_in_batches(draw, range(plan.n_resamples), (d, n), plan.workers, progress)
+    scores = search.observed_scores
+    return [count_pvalue(largest - score) for score in scores - search.tolerance(scores)]
+
+
+def _mark_smallest(rows: Sequence[Subset]) -> list[Subset]:
+    """`rows` come by size, so whatever lies within a subset has been seen before it."""
+    found: list[set[Hashable]] = []
+    marked = []
+    for row in rows:
+        members = set(row.variables)
+        if smallest := row.dependent and not any(inner < members for inner in found):
+            found.append(members)
+        marked.append(replace(row, smallest=smallest))
+    return sorted(marked, key=lambda row: (not row.smallest, row.pvalue, -row.score))
+
+
+def dependent_subsets(
+    data: Data,
+    *,
+    max_size: int | None = None,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    kernel: KernelOption = "auto",
+    bandwidth: BandwidthOption = None,
+    rng: Seed = None,
+    workers: int = -1,
+    progress: bool = False,
+) -> DependentSubsets:
+    """Find the smallest subsets of the variables that are dependent.
+
+    The chance of reporting any subset that is in fact jointly independent is at most `alpha`, in
+    large samples also when other subsets are dependent.
+
+    Parameters
+    ----------
+    max_size : int, optional
+        The largest subsets to search, at most 6. By default 4 on up to 9 variables, 3 on up to
+        13, and otherwise 2. The other arguments are those of `independence_test`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> a, b, c, d = np.random.default_rng(0).normal(size=(4, 300))
+    >>> data = {"a": a, "b": b, "sign": np.sign(a * b), "c": c, "d": c**2 + d}
+    >>> sorted(dependent_subsets(data, alpha=0.01, rng=0).subsets)
+    [('a', 'b', 'sign'), ('c', 'd')]
+    """
+    plan = Plan.checked(n_resamples, alpha, rng, workers)
+    as_given, variables = prepare(data, kernel, bandwidth)
+    position = {variable.name: index for index, variable in enumerate(as_given)}
+    sizes = _sizes(len(variables), max_size)
+    permuted = not _has_limit_law(variables, sizes[-1])
+    if permuted:
+        plan.require_reach(len(sizes))
+    rows = []
+    for size in sizes:
+        with serial_blas(), progress_bar(progress and permuted, f"Subsets of {size}") as advance:
+            search = LargestInteraction(variables, size)
+            pvalues = _by_permutation(search, plan, advance) if permuted else search.limit_pvalues()
+        for subset, score, pvalue in zip(
+            search.subsets, search.observed_scores, pvalues, strict=True
+        ):
+            names = tuple(sorted((variables[j].name for j in subset), key=position.__getitem__))
+            # The sizes share the level equally.
+            pvalue = min(1.0, len(sizes) * pvalue)
+            rows.append(
+                Subset(names, float(score), pvalue, verdict_of(pvalue, alpha) == "rejected", False)
+            )
+    rows = _mark_smallest(rows)
+    pvalue = min(row.pvalue for row in rows)
+    return DependentSubsets(
+        statistic=float(np.max([row.score for row in rows])),
+        pvalue=pvalue,
+        verdict=verdict_of(pvalue, alpha),
+        notes=(),
+        test="subsets",
+        alpha=plan.alpha,
+        n_rows=variables[0].n,
+        n_resamples=plan.n_resamples * permuted,
+        variables=tuple(position),
+        max_size=sizes[-1],
+        method="permutation" if permuted else "eigenvalue",
+        rows=tuple(rows),
+    )

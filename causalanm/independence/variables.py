@@ -1,0 +1,209 @@
+"""A variable together with its kernel, and the summaries of its Gram matrix."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.independence.bandwidth import median_bandwidth, spread_rows, squared_distances
+from causalanm.independence.factors import Factor, nystrom
+from causalanm.independence.gauss_transform import scalar_row_means
+from causalanm.independence.pair_sum import row_means
+from causalanm.resampling.streams import Orders, unchanged
+from causalanm.tables.scaling import binary_magnitude
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp] | slice
+
+# exp(-x² / (2σ²)) = 2**-(_PER_BANDWIDTH x / σ)²
+_PER_BANDWIDTH = math.sqrt(0.5 / math.log(2))
+# The kernel across this gap is 2**-144: zero for every purpose.
+_WIDEST_GAP = 12.0
+# Landmarks this close reproduce the kernel to about 1e-6. The odd value keeps rounded
+# measurements off the cells' edges, where a change of units could tip them over.
+_CELL = 0.4 * math.pi / 3
+_MOST_LANDMARKS = 256
+# The rows that stand for all where a summary would cost too much.
+_SAMPLE_ROWS = 10_000
+
+
+def kernel_coordinates(values: Floats, bandwidth: float) -> Floats:
+    """Coordinates in which the kernel is 2**-distance², small enough for float32.
+
+    Gaps that the kernel cannot bridge are narrowed to `_WIDEST_GAP`. That changes no kernel value,
+    and keeps a far-off cluster's inner distances from being rounded away. A bandwidth of zero
+    makes every gap that wide, which is the discrete kernel.
+    """
+    magnitude = binary_magnitude(values)
+    coordinates = np.empty(values.shape)
+    for coordinate, positions in zip(values / magnitude, coordinates, strict=True):
+        order = np.argsort(coordinate)
+        gaps = np.diff(coordinate[order], prepend=coordinate[order[0]])
+        with np.errstate(divide="ignore", over="ignore"):
+            np.divide(gaps, bandwidth / magnitude / _PER_BANDWIDTH, out=gaps, where=gaps > 0)
+        ordered = np.cumsum(np.minimum(gaps, _WIDEST_GAP))
+        positions[order] = ordered - ordered[len(ordered) // 2]
+    return coordinates
+
+
+class Variable(ABC):
+    """What the tests need to know of one variable's kernel."""
+
+    bandwidth: float | None = None
+    by_median_rule = False
+
+    def __init__(self, name: Hashable, n: int) -> None:
+        self.name, self.n = name, n
+
+    @abstractmethod
+    def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
+        """A block of the Gram matrix."""
+
+    @abstractmethod
+    def resampled_row_means(self, orders: Orders) -> Floats:
+        """Row means among the rows, perhaps repeated, that each of `orders` lists."""
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Floats:
+        """The Gram matrix's diagonal."""
+
+    @property
+    @abstractmethod
+    def mean_square(self) -> float:
+        """The mean of the Gram matrix's squared entries."""
+
+    @abstractmethod
+    def _sample_and_landmarks(self) -> tuple[Rows, Rows]:
+        """Rows that stand for the distribution, and a few that cover its bulk."""
+
+    @cached_property
+    def row_means(self) -> Floats:
+        return self.resampled_row_means(unchanged(1, self.n)[0])[0]
+
+    @cached_property
+    def factor(self) -> Factor:
+        return nystrom(self.gram, self.n, *self._sample_and_landmarks())
+
+    @property
+    def representative(self) -> "Variable":
+        """This variable or, if its summaries would cost too much, a sample of its rows."""
+        return self
+
+    def widened(self, factor: float) -> "Variable":
+        """The variable with a median-rule bandwidth times `factor`; any other kernel is kept."""
+        return self
+
+
+class Points(Variable):
+    """Values of the shape (n_coordinates, n) under a Gaussian kernel, discrete at bandwidth 0."""
+
+    bandwidth: float
+
+    def __init__(self, name: Hashable, values: Floats, bandwidth: float | None = None) -> None:
+        super().__init__(name, values.shape[1])
+        self.values = values
+        self.by_median_rule = bandwidth is None
+        self.bandwidth = median_bandwidth(values) if bandwidth is None else bandwidth
+        # A ranking asks for the same variants of a residual again and again.
+        self._variants: dict[Any, Points] = {}
+
+    @classmethod
+    def at(cls, name: Hashable, coordinates: Floats) -> "Points":
+        """The variable whose `coordinates` these are."""
+        points = cls(name, coordinates, _PER_BANDWIDTH)
+        points.coordinates = coordinates
+        return points
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        return kernel_coordinates(self.values, self.bandwidth)
+
+    def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
+        squared = squared_distances(self.coordinates[:, rows], self.coordinates[:, columns])
+        # The cap keeps clear of subnormal numbers, which are slow.
+        return np.exp2(-np.minimum(squared, 100, out=squared), out=squared)
+
+    def resampled_row_means(self, orders: Orders) -> Floats:
+        if len(self.values) == 1:
+            return scalar_row_means(self.coordinates[0], orders)
+        owners = np.zeros(len(self.values), np.intp)
+        return row_means(self.coordinates, owners, np.ascontiguousarray(orders[:, None]))
+
+    @property
+    def diagonal(self) -> Floats:
+        return np.ones(self.n)
+
+    @cached_property
+    def mean_square(self) -> float:
+        return float(Points.at(self.name, math.sqrt(2) * self.coordinates).row_means.mean())
+
+    @cached_property
+    def representative(self) -> "Points":
+        if len(self.values) == 1 or self.n <= _SAMPLE_ROWS:
+            return self
+        sample = spread_rows(self.coordinates, _SAMPLE_ROWS)
+        return Points.at(self.name, np.ascontiguousarray(self.coordinates[:, sample]))
+
+    def _sample_and_landmarks(self) -> tuple[Rows, Rows]:
+        sample = spread_rows(self.coordinates, _SAMPLE_ROWS)
+        # Narrow data, such as ranks under a wide kernel, still get a dozen cells.
+        cell = min(_CELL, float(np.ptp(self.coordinates, axis=1).max()) * _CELL / 5) or 1
+        cells = np.floor(self.coordinates[:, sample] / cell + 0.5)
+        keys = cells[0] if len(cells) == 1 else cells
+        _, first, counts = np.unique(keys, axis=-1, return_index=True, return_counts=True)
+        # Cells that are as full as each other are taken in a scattered order, not from one end.
+        scatter = np.arange(len(first)) * (math.sqrt(5) - 1) / 2 % 1
+        return sample, sample[first[np.lexsort((scatter, -counts))[:_MOST_LANDMARKS]]]
+
+    def _variant(self, key: Any, build: Callable[[], "Points"]) -> "Points":
+        if key not in self._variants:
+            self._variants[key] = build()
+        return self._variants[key]
+
+    def widened(self, factor: float) -> "Points":
+        if not self.by_median_rule:
+            return self
+        return self._variant(
+            factor, lambda: Points(self.name, self.values, self.bandwidth * factor)
+        )
+
+    @cached_property
+    def grades(self) -> Floats:
+        """A scalar variable's midranks over n."""
+        _, level, counts = np.unique(self.values[0], return_inverse=True, return_counts=True)
+        return (np.cumsum(counts) - (counts - 1) / 2)[level] / self.n
+
+    def ranked(self, sigma: float) -> "Points":
+        """`grades` under a Gaussian kernel of bandwidth `sigma`."""
+        return self._variant(("ranks", sigma), lambda: Points(self.name, self.grades[None], sigma))
+
+
+class Gram(Variable):
+    """A variable known only by its Gram matrix."""
+
+    def __init__(self, name: Hashable, matrix: Floats) -> None:
+        super().__init__(name, len(matrix))
+        self._matrix = matrix
+
+    def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
+        return self._matrix[rows][:, columns]
+
+    def resampled_row_means(self, orders: Orders) -> Floats:
+        counts = np.array([np.bincount(order, minlength=self.n) for order in orders], np.float64)
+        return np.take_along_axis(counts @ self._matrix, orders, axis=1) / self.n
+
+    @property
+    def diagonal(self) -> Floats:
+        return self._matrix.diagonal()
+
+    @cached_property
+    def mean_square(self) -> float:
+        return float(np.vdot(self._matrix, self._matrix)) / self.n**2
+
+    def _sample_and_landmarks(self) -> tuple[Rows, Rows]:
+        return slice(None), spread_rows(self.row_means[None], _MOST_LANDMARKS)
