@@ -1,8 +1,6 @@
 """The median rule for the bandwidth of a Gaussian kernel."""
 
 import math
-import struct
-from bisect import bisect_right
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,16 +27,21 @@ def _median_rank(n_pairs: int, n_zeros: int) -> int:
     return n_pairs // 2 if n_zeros <= n_pairs // 2 else n_zeros + (n_pairs - n_zeros) // 2
 
 
+@kernel
+def _select_distance(
+    ordered: NDArray[np.float64], rank: int, distance: NDArray[np.float64], bits: NDArray[np.int64]
+) -> None:
+    """Positive floats sort like their `bits`, so 63 linear counts find the exact distance."""
+    for position in range(62, -1, -1):
+        bits[0] += (1 << position) - 1
+        bits[0] += 1 if _count_within(ordered, distance[0]) <= rank else 1 - (1 << position)
+
+
 def _scalar_median(values: NDArray[np.float64]) -> float:
-    ordered = np.sort(values)
+    ordered, distance = np.sort(values), np.zeros(1)
     rank = _median_rank(math.comb(len(values), 2), _count_within(ordered, 0.0))
-
-    def as_float(bits: int) -> float:
-        return float(struct.unpack("d", struct.pack("q", bits))[0])
-
-    # Positive floats sort like their bit patterns, so 63 linear counts find the exact distance.
-    finite = range(0x7FF << 52)
-    return as_float(bisect_right(finite, rank, key=lambda b: _count_within(ordered, as_float(b))))
+    _select_distance(ordered, rank, distance, distance.view(np.int64))
+    return float(distance[0])
 
 
 def spread_rows(values: NDArray[np.float64], most: int) -> NDArray[np.intp]:

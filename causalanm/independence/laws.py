@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -59,7 +60,7 @@ class ChiSquareSum:
     @classmethod
     def completed(cls, leading: Floats, mean: float, variance: float) -> "ChiSquareSum":
         """The law with these moments and these `leading` weights; one term stands for the rest."""
-        leading = leading[leading > 1e-6 * leading.max()]
+        leading = leading[leading > 0.01 * leading.max()]
         spare = variance / 2 - leading @ leading
         if spare <= 0:
             weights = leading * math.sqrt(variance / 2 / (leading @ leading))
@@ -76,37 +77,44 @@ class ChiSquareSum:
         variance = 2 * self.weights**2 @ self.degrees
         return float(self.shift + self.weights @ self.degrees), math.sqrt(variance)
 
-    def tail(self, statistic: float) -> float:
-        """Laplace inversion along a contour through the saddlepoint, accurate far into the tail."""
+    def _tail_near(self, centre: float) -> Callable[[float], float]:
+        """Laplace inversion along a contour through the saddlepoint for the value `centre`."""
         from scipy.optimize import brentq
 
-        mean, spread = self._mean_and_spread
-        # In units of the largest weight, the first singularity lies at 1.
+        # In these units, the first singularity lies at 1.
         unit = 2 * self.weights.max()
-        weights, halves, t = (
-            2 * self.weights / unit,
-            self.degrees / 2,
-            (statistic - self.shift) / unit,
-        )
-        if t <= 0 or statistic < mean - 5 * spread:
-            return 1.0
+        weights, halves = 2 * self.weights / unit, self.degrees / 2
 
         def slope(s: float) -> float:
-            return float(halves @ (weights / (1 - weights * s))) - t - 1 / s
+            generating = float(halves @ (weights / (1 - weights * s)))
+            return generating - (centre - self.shift) / unit - 1 / s
 
         if slope(1 - 1e-12) < 0:
-            return _SMALLEST
-        saddle = brentq(slope, 1e-100, 1 - 1e-12, rtol=1e-9, xtol=1e-100)
+            return lambda statistic: 0.0
+        saddle = brentq(slope, 1e-9, 1 - 1e-12, rtol=1e-9, xtol=1e-100)
         width = 1 / math.sqrt(halves @ (weights / (1 - weights * saddle)) ** 2 + saddle**-2)
         width = min(width, 1 - saddle)
         s = saddle + width * _CONTOUR
-        exponents = -np.log(1 - np.outer(s, weights)) @ halves - s * t
-        integral = np.sum(np.exp(exponents) / s * _TANGENTS).imag * width * _STEP / math.pi
-        return min(1.0, max(_SMALLEST, float(integral)))
+        cumulants = -np.log(1 - np.outer(s, weights)) @ halves
+        steps = _TANGENTS / s * (width * _STEP / math.pi)
+        return lambda t: float((np.exp(cumulants - s * (t - self.shift) / unit) @ steps).imag)
+
+    def tail(self, statistic: float) -> float:
+        """Accurate far into the tail, where simulating the sum would give zero."""
+        mean, spread = self._mean_and_spread
+        if statistic <= max(self.shift, mean - 5 * spread):
+            return 1.0
+        return min(1.0, max(_SMALLEST, self._tail_near(statistic)(statistic)))
 
     def critical_value(self, alpha: float) -> float:
         from scipy.optimize import brentq
 
         mean, spread = self._mean_and_spread
-        low, high = mean - 5.1 * spread, mean + spread * (4 - 2 * math.log(alpha))
-        return float(brentq(lambda t: self.tail(t) - alpha, low, high, xtol=1e-8 * spread))
+        guess = self.shift + Gamma(mean - self.shift, spread**2).critical_value(alpha)
+        low, high = max((guess + self.shift) / 2, guess - spread), guess + spread
+        # One contour serves for all values near the guess, which saves most of the work.
+        tail = self._tail_near(guess)
+        if not tail(low) > alpha > tail(high):
+            low, high = mean - 5.1 * spread, mean + spread * (4 - 2 * math.log(alpha))
+            tail = self.tail
+        return float(brentq(lambda t: tail(t) - alpha, low, high, xtol=1e-8 * spread))

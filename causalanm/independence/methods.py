@@ -23,7 +23,7 @@ MOST_EXACT_ROWS = 10_000
 # Roy, Goswami and Murthy's advice: permutation below, and the limit moments above.
 _COPULA_GAMMA_ROWS = (20, 1000)
 # The rows that must carry the two sparsest variables at once, like a table's smallest cell.
-_FEWEST_INFORMATIVE_ROWS = 8
+_FEWEST_INFORMATIVE_ROWS = 7
 _FEWEST_ROWS_PER_VARIABLE = 4
 # On more, dHSIC at median bandwidths comes down to a few close pairs, and has no smooth law.
 _MOST_VARIABLES = 20

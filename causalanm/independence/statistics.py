@@ -18,8 +18,9 @@ from causalanm.resampling.streams import Orders, unchanged
 
 # Reordering a sum moves it by up to about 3 eps, on data that are all ties.
 _TIE_ULPS = 8
-# Above this, the dense eigenvalue problem gives way to that of the low-rank factors.
-MOST_DENSE_ROWS = 500
+# Beyond these, the dense eigenvalue problem gives way to that of the low-rank factors. On more
+# variables the dense weights are far too large, and the test would hardly ever reject.
+_MOST_DENSE_ROWS, _MOST_DENSE_VARIABLES = 500, 3
 
 
 def tie_tolerance(precision: type[np.floating]) -> float:
@@ -76,11 +77,10 @@ class DHSICFamily(Solvable):
     def law(self, method: str) -> Law:
         if method == "gamma":
             return Gamma(*self.moments)
-        if self.n > MOST_DENSE_ROWS:
+        if self.n > _MOST_DENSE_ROWS or len(self.variables) > _MOST_DENSE_VARIABLES:
             return ChiSquareSum.completed(leading_weights(self.variables), *self.moments)
         weights = dense_weights(self.variables)
-        weights = weights[np.abs(weights) > 1e-7 * np.abs(weights).max()]
-        return ChiSquareSum(weights, np.ones(len(weights)))
+        return ChiSquareSum.completed(weights, weights.sum(), 2 * weights @ weights)
 
 
 @kernel

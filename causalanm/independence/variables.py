@@ -26,7 +26,7 @@ _WIDEST_GAP = 12.0
 # Landmarks this close reproduce the kernel to about 1e-6. The odd value keeps rounded
 # measurements off the cells' edges, where a change of units could tip them over.
 _CELL = 0.4 * math.pi / 3
-_MOST_LANDMARKS = 256
+_MOST_LANDMARKS, _MOST_SCALAR_LANDMARKS = 256, 96
 # The rows that stand for all where a summary would cost too much.
 _SAMPLE_ROWS = 10_000
 
@@ -158,7 +158,8 @@ class Points(Variable):
         _, first, counts = np.unique(keys, axis=-1, return_index=True, return_counts=True)
         # Cells that are as full as each other are taken in a scattered order, not from one end.
         scatter = np.arange(len(first)) * (math.sqrt(5) - 1) / 2 % 1
-        return sample, sample[first[np.lexsort((scatter, -counts))[:_MOST_LANDMARKS]]]
+        most = _MOST_SCALAR_LANDMARKS if len(cells) == 1 else _MOST_LANDMARKS
+        return sample, sample[first[np.lexsort((scatter, -counts))[:most]]]
 
     def _variant(self, key: Any, build: Callable[[], "Points"]) -> "Points":
         if key not in self._variants:
