@@ -1,0 +1,62 @@
+"""The low-rank statistic against the exact one, and what runs on large tables."""
+
+import numpy as np
+import pytest
+
+from causalanm import InputError, dhsic_test, independence_test, rank_dags, verify_dag
+from causalanm.independence.kernels import prepare
+from causalanm.independence.low_rank import COARSE, FINE
+from causalanm.independence.procedures import Engine
+from causalanm.resampling.streams import permutations
+
+
+@pytest.mark.parametrize("d", [2, 3, 6])
+@pytest.mark.parametrize("degrees", [1, 3, 100])
+def test_low_rank_statistic_is_close_on_the_scale_of_the_null(d, degrees, rng):
+    variables = prepare(rng.standard_t(degrees, (3000, d)), "auto", None)[0]
+    exact = Engine().dhsic(variables)
+    error = Engine(FINE).dhsic(variables).value - exact.value
+    assert abs(error) < 0.2 * exact.moments[1] ** 0.5
+
+
+def test_low_rank_resamples_follow_the_exact_ones(rng):
+    variables = prepare(rng.normal(size=(1500, 3)), "auto", None)[0]
+    orders = permutations(0, range(30), range(3), 1500)
+    for build in ("dhsic", "last_against_rest"):
+        exact, rough = (
+            getattr(Engine(most, regrouped=True), build)(variables).excess(orders)
+            for most in (None, COARSE)
+        )
+        assert np.corrcoef(exact, rough)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("test", "method", "ran"),
+    [
+        ("auto", "auto", "eigenvalue"),
+        ("dhsic", "bootstrap", "eigenvalue"),
+        ("dhsic", "gamma", "gamma"),
+        ("dhsic", "permutation", "permutation"),
+        ("pairwise", "auto", "eigenvalue"),
+        ("cgkdm", "auto", "asymptotic"),
+    ],
+)
+def test_large_tables_say_what_ran_and_find_weak_dependence(test, method, ran, rng):
+    data = rng.normal(size=(20_000, 3))
+    data[:, 1] += 0.2 * np.cos(2 * data[:, 0])
+    result = independence_test(data, test=test, method=method, n_resamples=39, rng=0)
+    assert (result.method, result.rejected) == (ran, True)
+    assert any("low-rank" in note for note in result.notes)
+
+
+def test_a_kernel_function_on_too_many_rows_is_refused(rng):
+    with pytest.raises(InputError, match=r"at most .* rows. Use the Gaussian"):
+        dhsic_test(rng.normal(size=(100_000, 2)), kernel=lambda x, y: x @ y.T)
+
+
+@pytest.mark.parametrize("test", ["auto", "cgkdm"])
+def test_dags_on_many_rows(test, rng):
+    x = rng.normal(size=8000)
+    data = {"x": x, "y": np.cos(x) + rng.normal(size=8000)}
+    assert not verify_dag(data, "x -> y", test=test, alpha=0.01, rng=0).rejected
+    assert list(rank_dags(data, test=test, rng=0).best.edges) == [("x", "y")]
