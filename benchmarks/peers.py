@@ -1,6 +1,8 @@
 """Timing the peers that are installed. Each timer returns seconds, or None if it is absent."""
 
 import importlib.util
+import multiprocessing
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -21,6 +23,18 @@ def seconds(function, repeats=1):
         function()
         times.append(time.perf_counter() - start)
     return median(times)
+
+
+def _measure(warm_up, job):
+    warm_up()()
+    took = seconds(job())
+    return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def alone(warm_up, job):
+    """Seconds and peak GiB, in a fresh process, of the function that `job()` returns."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(_measure, (warm_up, job))
 
 
 def ratio(theirs, ours):

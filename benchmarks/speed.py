@@ -2,7 +2,8 @@
 
 Goals: a permutation test 200× hyppo, and 100× R from 500 rows up; the weather ranking 100× R with
 the published procedure and 30× with the default; --help in a third of the time that importing
-pyGAM and matplotlib takes.
+pyGAM and matplotlib takes. The bootstrap 100× hyppo's time per permutation; from 1,000 rows up, the
+gamma test 20× R and the eigenvalue test 10× R.
 """
 
 import os
@@ -41,6 +42,25 @@ def permutation_tests():
         print_row(n, d, *times, ratio(hyppo, ours), ratio(r, ours))
 
 
+def other_nulls():
+    print_header("Method", "Rows", "Variables", "Ours, ms", "Peer", "Peer, ms", "Ratio")
+    for n, d in ((350, 3), (1000, 3), (1000, 10), (3000, 3)):
+        data = np.random.default_rng(0).normal(size=(n, d))
+        for method in ("bootstrap", "gamma", "eigenvalue")[: 1 if n < 1000 else 3]:
+            test = partial(dhsic_test, data, method=method)
+            assert test().method == method
+            if method == "bootstrap":
+                peer, ours = "hyppo, per resample", seconds(test, 3) / 1000
+                theirs = peers.hyppo_per_permutation(data, max(4, 20_000_000 // n**2))
+            else:
+                call, times = f'dhsic.test(x, matrix.input = TRUE, method = "{method}")', 1
+                times += 4 * (n <= 1000)
+                peer, ours = "R", seconds(test, 9)
+                theirs = peers.r_seconds(data, f"for (i in 1:{times}) {call}")
+                theirs = theirs and theirs / times
+            print_row(method, n, d, show(ours, 1e-3), peer, show(theirs, 1e-3), ratio(theirs, ours))
+
+
 def weather_ranking():
     weather = datasets.load_weather()
     r = peers.r_ranking(weather.to_numpy(), enumerate_dags(3), 999)
@@ -68,6 +88,6 @@ def start_up():
 
 if __name__ == "__main__":
     only = arguments(__doc__).only
-    for section in (permutation_tests, weather_ranking, start_up):
+    for section in (permutation_tests, other_nulls, weather_ranking, start_up):
         if only in section.__name__:
             section()

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from causalanm.independence.measures import cgkdm_normal as cgkdm_normal
     from causalanm.independence.measures import copula_mmd as copula_mmd
     from causalanm.independence.measures import dhsic as dhsic
+    from causalanm.independence.overview import DependenceMeasures as DependenceMeasures
+    from causalanm.independence.overview import dependence_measures as dependence_measures
     from causalanm.independence.results import IndependenceResult as IndependenceResult
     from causalanm.independence.subsets import DependentSubsets as DependentSubsets
     from causalanm.independence.subsets import dependent_subsets as dependent_subsets
@@ -39,6 +41,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `causalanm --help` waits for no numerical library.
 _HOMES = {
+    "DependenceMeasures": "independence.overview",
     "DependentSubsets": "independence.subsets",
     "IndependenceResult": "independence.results",
     "InputError": "errors",
@@ -50,6 +53,7 @@ _HOMES = {
     "cgkdm_test": "independence.testing",
     "copula_mmd": "independence.measures",
     "datasets": "datasets",
+    "dependence_measures": "independence.overview",
     "dependent_subsets": "independence.subsets",
     "dhsic": "independence.measures",
     "dhsic_test": "independence.testing",

@@ -1,21 +1,14 @@
 """The commands and their options. Numerical libraries load only once a command runs."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 import causalanm
-from causalanm.cli.files import check_plot_path, load_dag, load_table, report
+from causalanm.cli import options
+from causalanm.cli.files import check_plot_path, load_dag, load_table, load_variables, report
 from causalanm.errors import InputError
-
-Command = Callable[..., None]
-
-_DATA_HELP = (
-    "DATA is a text table with a header line, - for standard input, or example:weather "
-    "(example:weather-extended has six columns)."
-)
 
 
 class _Group(click.Group):
@@ -30,48 +23,6 @@ class _Group(click.Group):
         ctx.exit(2)
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-_columns = click.option("--columns", metavar="A,B,C", help="The columns to use.  [default: all]")
-_shared = _together(
-    click.argument("data"),
-    click.option(
-        "--test",
-        default="auto",
-        metavar="[auto|dhsic|pairwise]",
-        help="The independence test. auto is dHSIC, helped by the largest pair on 5+ variables.",
-    ),
-    click.option("--n-resamples", default=999, help="Draws from the null distribution."),
-    click.option("--alpha", default=0.05, help="How often a true hypothesis may be rejected."),
-    click.option("--rng", default=0, help="The seed."),
-    click.option("--workers", default=-1, help="Threads; -1 is all cores."),
-    click.option("--encoding", default="utf-8-sig", help="The text encoding of the files."),
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not the report."),
-)
-_fitting = _together(
-    click.option("--plot", metavar="FILE", help="Save a figure as .png, .svg or .pdf."),
-    click.option(
-        "--null",
-        default="refit",
-        metavar="[refit|residuals]",
-        help="refit holds the error rate; residuals is the published procedure's.",
-    ),
-    click.option(
-        "--regressor",
-        default="robust",
-        metavar="[robust|gam|linear]",
-        help="A robust GAM, a least-squares GAM, or a linear model.",
-    ),
-)
-
-
 @click.group(
     cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
 )
@@ -84,8 +35,8 @@ def main() -> None:
     """
 
 
-@main.command(epilog=_DATA_HELP)
-@_columns
+@main.command(epilog=options.DATA_HELP)
+@options.columns
 @click.option(
     "--dag",
     "dags",
@@ -93,8 +44,8 @@ def main() -> None:
     metavar="TEXT_OR_FILE",
     help="Rank only these DAGs; give the option once for each.",
 )
-@_fitting
-@_shared
+@options.fitting
+@options.shared
 def rank(
     data: str,
     columns: str | None,
@@ -102,46 +53,68 @@ def rank(
     plot: str | None,
     encoding: str,
     as_json: bool,
-    **options: Any,
+    **settings: Any,
 ) -> None:
     """Rank all DAGs on up to five columns, or the ones you list."""
     check_plot_path(plot, data)
     table = load_table(data, columns, encoding)
     nodes = table.columns if columns else ()
     candidates = [load_dag(dag, nodes, encoding) for dag in dags] or None
-    ranking = causalanm.rank_dags(table, candidates, progress=sys.stderr.isatty(), **options)
+    ranking = causalanm.rank_dags(table, candidates, progress=sys.stderr.isatty(), **settings)
     report(ranking, as_json, plot)
 
 
-@main.command(epilog=_DATA_HELP)
+@main.command(epilog=options.DATA_HELP)
 @click.option(
     "--dag",
     required=True,
     metavar="TEXT_OR_FILE",
     help='The graph, such as "a -> b; b -> c". Columns that it does not name are not used.',
 )
-@_fitting
-@_shared
+@options.fitting
+@options.shared
 def verify(
-    data: str, dag: str, plot: str | None, encoding: str, as_json: bool, **options: Any
+    data: str, dag: str, plot: str | None, encoding: str, as_json: bool, **settings: Any
 ) -> None:
     """Test whether one DAG fits the data."""
     check_plot_path(plot, data)
     graph = load_dag(dag, (), encoding)
     table = load_table(data, None, encoding)
-    verification = causalanm.verify_dag(table, graph, progress=sys.stderr.isatty(), **options)
+    verification = causalanm.verify_dag(table, graph, progress=sys.stderr.isatty(), **settings)
     report(verification, as_json, plot)
 
 
-@main.command("test", epilog=_DATA_HELP)
-@_columns
-@click.option(
-    "--method", default="auto", metavar="[auto|permutation]", help="How the null is obtained."
-)
-@_shared
+@main.command("test", epilog=options.DATA_HELP)
+@options.testing
+@options.shared
 def independence(
-    data: str, columns: str | None, encoding: str, as_json: bool, **options: Any
+    data: str,
+    columns: str | None,
+    grams: tuple[str, ...],
+    subsets: bool,
+    max_size: int | None,
+    measures: bool,
+    plot: str | None,
+    encoding: str,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
-    """Test whether columns are jointly independent."""
-    table = load_table(data, columns, encoding)
-    report(causalanm.independence_test(table, progress=sys.stderr.isatty(), **options), as_json)
+    """Test whether columns are jointly independent. --plot shows the dependent subsets."""
+    check_plot_path(plot, data)
+    variables = load_variables(load_table(data, None, encoding), columns, grams)
+    kernel = settings.pop("kernel") or "auto"
+    if grams:
+        kernel = kernel if isinstance(kernel, dict) else dict.fromkeys(variables, kernel)
+        kernel |= dict.fromkeys(grams, "precomputed")
+    own = {name: settings.pop(name) for name in ("test", "method", "sigma")}
+    settings |= {"kernel": kernel, "progress": sys.stderr.isatty()}
+    extras: dict[str, Any] = {}
+    if measures:
+        sigma = own["sigma"] if own["test"] == "cgkdm" else own.pop("sigma")
+        extras["measures"] = causalanm.dependence_measures(
+            variables, sigma=sigma, rng=settings["rng"]
+        )
+    result = causalanm.independence_test(variables, **own, **settings)
+    if subsets or max_size or plot:
+        extras["subsets"] = causalanm.dependent_subsets(variables, max_size=max_size, **settings)
+    report(result, as_json, plot, **extras)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import causalanm
-from causalanm.errors import InputError, check_choice
+from causalanm.errors import InputError, check_choice, reading
 from causalanm.graphs.dag import Dag, as_dag
 
 if TYPE_CHECKING:
@@ -33,8 +33,37 @@ def load_table(source: str, columns: str | None, encoding: str) -> "pd.DataFrame
         table = causalanm.read_table(source, encoding=encoding)
     if columns is None:
         return table
-    typed = [name.strip() for name in next(csv.reader([columns], skipinitialspace=True))]
-    return table[list(dict.fromkeys(map(Table(table).find, filter(None, typed))))]
+    return table[list(map(Table(table).find, _typed_names(columns)))]
+
+
+def _typed_names(columns: str) -> list[str]:
+    typed = (name.strip() for name in next(csv.reader([columns], skipinitialspace=True), []))
+    return list(dict.fromkeys(filter(None, typed)))
+
+
+def load_variables(table: "pd.DataFrame", columns: str | None, grams: Iterable[str]) -> Any:
+    """The variables of `causalanm test`: columns, vectors such as `a+b`, and Gram matrices."""
+    import numpy as np
+
+    from causalanm.tables.columns import Table
+
+    if columns is None and not grams:
+        return table
+    variables: dict[Hashable, Any] = {}
+    find = Table(table).find
+    for name in table.columns if columns is None else _typed_names(columns):
+        parts = [name] if name in table else [part.strip() for part in name.split("+")]
+        chosen = table[list(map(find, parts))]
+        if chosen.shape[1] > len(parts):
+            raise InputError(f"More than one column is named {name!r}. Rename them.")
+        variables[name] = chosen.squeeze(axis="columns")
+    for path in grams:
+        with reading(path):
+            try:
+                variables[path] = np.load(path)
+            except (ValueError, EOFError):
+                raise InputError(f"{path} is not an array saved by numpy.save.") from None
+    return variables
 
 
 def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> Dag:
@@ -60,14 +89,22 @@ def check_plot_path(plot: str | None, data: str) -> None:
         raise InputError(f"--plot would overwrite the data in {plot}. Choose another name.")
 
 
-def report(result: Any, as_json: bool, plot: str | None = None) -> None:
-    """Print the result first, so that a failure to save its figure loses nothing."""
-    click.echo(json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result))
+def report(result: Any, as_json: bool, plot: str | None, **extras: Any) -> None:
+    """Print the result and its extras, then save the figure of the last of them.
+
+    In that order, a failure to save loses nothing.
+    """
+    parts = [result, *extras.values()]
+    if as_json:
+        nested = {name: extra.to_dict() for name, extra in extras.items()}
+        click.echo(json.dumps(result.to_dict() | nested, allow_nan=False))
+    else:
+        click.echo("\n\n".join(map(str, parts)))
     if plot is None:
         return
     # Drawing in memory first means that Ctrl-C leaves no half-written file.
     image = io.BytesIO()
-    result.plot().savefig(image, format=Path(plot).suffix[1:].lower(), dpi=150)
+    parts[-1].plot().savefig(image, format=Path(plot).suffix[1:].lower(), dpi=150)
     try:
         Path(plot).write_bytes(image.getvalue())
     except OSError as error:

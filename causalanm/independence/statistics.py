@@ -80,7 +80,7 @@ class DHSICFamily(Solvable):
         if self.n > _MOST_DENSE_ROWS or len(self.variables) > _MOST_DENSE_VARIABLES:
             return ChiSquareSum.completed(leading_weights(self.variables), *self.moments)
         weights = dense_weights(self.variables)
-        return ChiSquareSum.completed(weights, weights.sum(), 2 * weights @ weights)
+        return ChiSquareSum.completed(weights, weights.sum(), 2 * float(weights @ weights))
 
 
 @kernel

@@ -45,7 +45,8 @@ def plot_subsets(result: "DependentSubsets") -> Figure:
     members.set(xlim=(-0.6, len(names) - 0.4), ylim=(len(rows) - 0.5, -0.5), yticks=[])
     pvalues.axvline(result.alpha, color=INK, linestyle="--", linewidth=1)
     clipped = f"; {_SMALLEST_SHOWN:g} or less at the edge" * (result.pvalue < _SMALLEST_SHOWN)
-    pvalues.set(xscale="log", xlabel=f"adjusted p-value (α dashed{clipped})")
+    left = min(result.alpha / 10, max(result.pvalue, _SMALLEST_SHOWN)) / 2
+    pvalues.set(xscale="log", xlim=(left, 1.3), xlabel=f"adjusted p-value (α dashed{clipped})")
     figure.suptitle(
         f"Smallest dependent subsets: {len(result.subsets):,} among {len(result.rows):,} searched\n"
         f"at a family-wise error rate of {format_level(result.alpha)}",

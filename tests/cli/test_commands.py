@@ -2,10 +2,11 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from causalanm import verify_dag
+from causalanm import cgkdm, cgkdm_test, dhsic_test, verify_dag
 from causalanm.cli.commands import main
 
 
@@ -46,12 +47,43 @@ def test_a_rejection_is_not_a_failure(run):
     assert "Verdict: rejected" in result.stdout
 
 
+@pytest.mark.parametrize("method", ["permutation", "bootstrap", "gamma", "eigenvalue"])
+def test_methods_vectors_and_bandwidths_match_python(run, chain, method):
+    arguments = f"test chain.csv --columns a+b,c --bandwidth c=0.5 --method {method} --json"
+    result = json.loads(run(*arguments.split()).stdout)
+    variables = [chain[["a", "b"]], chain["c"]]
+    expected = dhsic_test(variables, method=method, bandwidth=[None, 0.5], rng=0)
+    assert result["method"] == method
+    assert result["critical_value"] == pytest.approx(expected.critical_value)
+
+
+def test_a_gram_matrix_is_a_variable(run, chain):
+    np.save("b.npy", np.exp(-(np.subtract.outer(*[chain["b"].to_numpy()] * 2) ** 2) / 2))
+    result = json.loads(
+        run(*["test", "chain.csv", "--columns", "a", "--gram", "b.npy", "--json"]).stdout
+    )
+    expected = dhsic_test(chain[["a", "b"]], bandwidth={"b": 1.0})
+    assert result["statistic"] == pytest.approx(expected.statistic)
+
+
+def test_copula_test_with_measures_and_subsets(run, chain, tmp_path):
+    arguments = "test chain.csv --test cgkdm --sigma 0.3 --measures --plot subsets.png --json"
+    result = json.loads(run(*arguments.split()).stdout)
+    assert result["statistic"] == pytest.approx(cgkdm_test(chain, sigma=0.3).statistic)
+    measured = result["measures"]["values"]["CGKDM, sigma 0.3"]
+    assert measured == pytest.approx(cgkdm(chain, sigma=0.3))
+    assert ["a", "b"] in result["subsets"]["subsets"]
+    assert (tmp_path / "subsets.png").stat().st_size
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("test nothing.csv", "Cannot read nothing.csv"),
         ("test example:wether", "example:weather"),
         ("test chain.csv --columns a,z", "'z' is not a column"),
+        ("test chain.csv --bandwidth wide", "positive number"),
+        ("test chain.csv --gram chain.csv", "numpy.save"),
         ("test chain.csv --alpha much", "--alpha"),
         ("test chain.csv --encoding klingon", "klingon"),
         ("rank example:weather-extended", "3,781,503"),

@@ -1,0 +1,116 @@
+"""The options that commands share. They repeat the Python names, with hyphens."""
+
+from collections.abc import Callable
+
+import click
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+DATA_HELP = (
+    "DATA is a text table with a header line, - for standard input, or example:weather "
+    "(example:weather-extended has six columns)."
+)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _one_of(name: str, choices: str, explanation: str) -> Decorator:
+    """The first choice is the default. The library checks the value, and suggests the nearest."""
+    default = choices.partition("|")[0]
+    return click.option(name, default=default, metavar=f"[{choices}]", help=explanation)
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _per_variable(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> object:
+    """One value for all variables, or a mapping from options of the form NAME=VALUE."""
+    if len(given) == 1 and "=" not in given[0]:
+        return _number_or_word(given[0])
+    if not all("=" in each for each in given):
+        raise click.BadParameter("give one value for all variables, or NAME=VALUE for each.")
+    pairs = (each.rpartition("=") for each in given)
+    return {name.strip(): _number_or_word(value.strip()) for name, _, value in pairs} or None
+
+
+columns = click.option("--columns", metavar="A,B,C", help="The columns to use.  [default: all]")
+
+shared = _together(
+    click.argument("data"),
+    click.option("--plot", metavar="FILE", help="Save a figure as .png, .svg or .pdf."),
+    _one_of(
+        "--test",
+        "auto|dhsic|pairwise|cgkdm",
+        "The independence test. auto is dHSIC, helped by the largest pair on 5+ variables.",
+    ),
+    click.option("--n-resamples", default=999, help="Draws from the null distribution."),
+    click.option("--alpha", default=0.05, help="How often a true hypothesis may be rejected."),
+    click.option("--rng", default=0, help="The seed."),
+    click.option("--workers", default=-1, help="Threads; -1 is all cores."),
+    click.option("--encoding", default="utf-8-sig", help="The text encoding of the files."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not the report."),
+)
+
+fitting = _together(
+    _one_of(
+        "--null",
+        "refit|residuals",
+        "refit holds the error rate; residuals is the published procedure's.",
+    ),
+    _one_of(
+        "--regressor", "robust|gam|linear", "A robust GAM, a least-squares GAM, or a linear model."
+    ),
+)
+
+testing = _together(
+    click.option(
+        "--columns", metavar="A,B+C", help="The variables; B+C is one vector.  [default: all]"
+    ),
+    _one_of(
+        "--method",
+        "auto|permutation|bootstrap|gamma|eigenvalue|asymptotic",
+        "How the null is obtained. cgkdm takes permutation, gamma or asymptotic.",
+    ),
+    click.option(
+        "--kernel",
+        multiple=True,
+        callback=_per_variable,
+        metavar="[NAME=]KERNEL",
+        help="gaussian or discrete, for all variables or for one.  [default: by the column's type]",
+    ),
+    click.option(
+        "--bandwidth",
+        multiple=True,
+        callback=_per_variable,
+        metavar="[NAME=]NUMBER",
+        help="The Gaussian kernel's, in the variable's units.  [default: the median rule]",
+    ),
+    click.option(
+        "--gram",
+        "grams",
+        multiple=True,
+        metavar="FILE",
+        help="Add a variable given by its Gram matrix, saved by numpy.save.",
+    ),
+    click.option(
+        "--sigma",
+        callback=lambda _, __, text: text and _number_or_word(text),
+        metavar="[small|large|NUMBER]",
+        help="The copula measure's bandwidth.  [default: small and large]",
+    ),
+    click.option("--subsets", is_flag=True, help="Find the smallest dependent subsets."),
+    click.option("--max-size", type=int, help="The largest subsets to search."),
+    click.option("--measures", is_flag=True, help="List every measure of dependence."),
+)
