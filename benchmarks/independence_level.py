@@ -30,9 +30,8 @@ METHODS = [
     *(("cgkdm", method) for method in ("permutation", "gamma", "asymptotic")),
     ("auto", "permutation"),
     ("auto", "gamma"),
-    ("pairwise", "gamma"),
-    ("pairwise", "eigenvalue"),
 ]
+PAIRWISE_METHODS = [("pairwise", method) for _, method in METHODS[:4]]
 
 
 def independent(rng, kind, d, n):
@@ -41,15 +40,13 @@ def independent(rng, kind, d, n):
 
 
 def is_run(test, method, d, n):
-    if test == "pairwise":
-        return d > 2 and n <= 100
     return (test != "auto" or d > 4) and (method != "asymptotic" or n > 100)
 
 
-def outcomes(kind, d, n, rng):
+def outcomes(methods, kind, d, n, rng):
     """For each method, whether it rejects and whether it handed over."""
-    data, found = independent(rng, kind, d, n), np.full((len(METHODS), 2), np.nan)
-    for row, (test, method) in zip(found, METHODS, strict=True):
+    data, found = independent(rng, kind, d, n), np.full((len(methods), 2), np.nan)
+    for row, (test, method) in zip(found, methods, strict=True):
         if is_run(test, method, d, n):
             # The fewest resamples with which the size is exactly 5%.
             few = 20 * (d - 1 if test == "pairwise" else 1) - 1
@@ -59,10 +56,17 @@ def outcomes(kind, d, n, rng):
     return found
 
 
-def every_method(scale):
-    print_header("Data", "Variables", "Rows", *(" ".join(method) for method in METHODS))
-    for cell in CELLS:
-        found = rates(partial(outcomes, *cell), str(cell), round(1000 * scale))
+def pairwise(scale):
+    """On two variables the comparator is dHSIC."""
+    every_method(
+        scale, PAIRWISE_METHODS, [(k, d, n) for k, d, n in CELLS if d > 2 and d * n < 5000]
+    )
+
+
+def every_method(scale, methods=METHODS, cells=CELLS):
+    print_header("Data", "Variables", "Rows", *(" ".join(method) for method in methods))
+    for cell in cells:
+        found = rates(partial(outcomes, methods, *cell), str(cell), round(1000 * scale))
         shown = [
             "-" if np.isnan(rate) else f"{100 * rate:.1f}" + f" ({over:.0%})" * bool(over)
             for rate, over in found
@@ -104,6 +108,6 @@ def subsets(scale):
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (every_method, many_rows, subsets):
+    for section in (every_method, pairwise, many_rows, subsets):
         if options.only in section.__name__:
             section(options.scale)

@@ -1,5 +1,6 @@
 """Additive noise models with a known DAG."""
 
+import networkx as nx
 import numpy as np
 
 NOISES = {
@@ -78,3 +79,7 @@ def missing_edge(rng, function, n_nodes, n_rows):
     # Bounded functions keep a long chain of nodes on one scale.
     functions = dict.fromkeys(edges, "cos") | {missing: function}
     return simulate(rng, n_nodes, n_rows, functions), as_text(n_nodes, edges)
+
+
+def is_acyclic(edges):
+    return nx.is_directed_acyclic_graph(nx.DiGraph(edges))

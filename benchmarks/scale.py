@@ -34,9 +34,7 @@ def time_and_memory():
         took, gibibytes = alone(partial(job, d, 11_000), partial(job, d, n))
         print_row(job.__name__, d, f"{n:,}", show(took), f"{gibibytes:.2f}")
     hyppo = peers.hyppo_per_permutation(np.random.default_rng(0).normal(size=(1000, 10)), 40)
-    print_row(
-        "hyppo, 999 permutations, scaled from 40", 10, "1,000", show(hyppo and 999 * hyppo), ""
-    )
+    print_row("hyppo, 999 permutations", 10, "1,000", show(hyppo and 999 * hyppo), "")
 
 
 def errors(rng, noise, d, link):

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causalanm import datasets as datasets
+    from causalanm.discovery.diagnosis import Diagnosis as Diagnosis
     from causalanm.discovery.rank import rank_dags as rank_dags
     from causalanm.discovery.ranking import Ranking as Ranking
     from causalanm.discovery.verify import Verification as Verification
     from causalanm.discovery.verify import verify_dag as verify_dag
     from causalanm.errors import InputError as InputError
-    from causalanm.graphs.dag import read_dag as read_dag
     from causalanm.graphs.enumeration import enumerate_dags as enumerate_dags
+    from causalanm.graphs.files import read_dag as read_dag
+    from causalanm.graphs.files import write_dag as write_dag
     from causalanm.independence.concordance import multivariate_blomqvist as multivariate_blomqvist
     from causalanm.independence.concordance import multivariate_hoeffding as multivariate_hoeffding
     from causalanm.independence.concordance import multivariate_kendall as multivariate_kendall
@@ -43,6 +45,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "DependenceMeasures": "independence.overview",
     "DependentSubsets": "independence.subsets",
+    "Diagnosis": "discovery.diagnosis",
     "IndependenceResult": "independence.results",
     "InputError": "errors",
     "NodeModel": "regression.model",
@@ -66,9 +69,10 @@ _HOMES = {
     "pairwise_hsic_test": "independence.testing",
     "plot_dag": "plotting.dags",
     "rank_dags": "discovery.rank",
-    "read_dag": "graphs.dag",
+    "read_dag": "graphs.files",
     "read_table": "tables.reading",
     "verify_dag": "discovery.verify",
+    "write_dag": "graphs.files",
 }
 
 __all__ = list(_HOMES)

@@ -49,3 +49,12 @@ def reading(path: object) -> Iterator[None]:
         ) from None
     except LookupError as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn a failure to write `path` into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

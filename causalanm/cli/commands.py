@@ -51,13 +51,13 @@ def rank(
     columns: str | None,
     dags: tuple[str, ...],
     plot: str | None,
-    encoding: str,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Rank all DAGs on up to five columns, or the ones you list."""
     check_plot_path(plot, data)
-    table = load_table(data, columns, encoding)
+    encoding = settings["encoding"]
+    table = load_table(data, columns, settings)
     nodes = table.columns if columns else ()
     candidates = [load_dag(dag, nodes, encoding) for dag in dags] or None
     ranking = causalanm.rank_dags(table, candidates, progress=sys.stderr.isatty(), **settings)
@@ -71,17 +71,25 @@ def rank(
     metavar="TEXT_OR_FILE",
     help='The graph, such as "a -> b; b -> c". Columns that it does not name are not used.',
 )
+@click.option(
+    "--diagnose/--no-diagnose",
+    default=None,
+    help="Look for repairs, or for needless edges.  [default: after a rejection]",
+)
 @options.fitting
 @options.shared
 def verify(
-    data: str, dag: str, plot: str | None, encoding: str, as_json: bool, **settings: Any
+    data: str, dag: str, diagnose: bool | None, plot: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Test whether one DAG fits the data."""
     check_plot_path(plot, data)
-    graph = load_dag(dag, (), encoding)
-    table = load_table(data, None, encoding)
+    graph = load_dag(dag, (), settings["encoding"])
+    table = load_table(data, None, settings)
     verification = causalanm.verify_dag(table, graph, progress=sys.stderr.isatty(), **settings)
-    report(verification, as_json, plot)
+    extras = {}
+    if verification.rejected if diagnose is None else diagnose:
+        extras["diagnosis"] = verification.diagnose(progress=sys.stderr.isatty())
+    report(verification, as_json, plot, **extras)
 
 
 @main.command("test", epilog=options.DATA_HELP)
@@ -95,13 +103,12 @@ def independence(
     max_size: int | None,
     measures: bool,
     plot: str | None,
-    encoding: str,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Test whether columns are jointly independent. --plot shows the dependent subsets."""
     check_plot_path(plot, data)
-    variables = load_variables(load_table(data, None, encoding), columns, grams)
+    variables = load_variables(load_table(data, None, settings), columns, grams)
     kernel = settings.pop("kernel") or "auto"
     if grams:
         kernel = kernel if isinstance(kernel, dict) else dict.fromkeys(variables, kernel)
@@ -112,7 +119,7 @@ def independence(
     if measures:
         sigma = own["sigma"] if own["test"] == "cgkdm" else own.pop("sigma")
         extras["measures"] = causalanm.dependence_measures(
-            variables, sigma=sigma, rng=settings["rng"]
+            variables, sigma=sigma, missing=settings["missing"], rng=settings["rng"]
         )
     result = causalanm.independence_test(variables, **own, **settings)
     if subsets or max_size or plot:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import causalanm
-from causalanm.errors import InputError, check_choice, reading
+from causalanm.errors import InputError, check_choice, reading, writing
 from causalanm.graphs.dag import Dag, as_dag
 
 if TYPE_CHECKING:
@@ -22,18 +22,23 @@ _EXAMPLES = {"example:weather": False, "example:weather-extended": True}
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
 
 
-def load_table(source: str, columns: str | None, encoding: str) -> "pd.DataFrame":
-    """The table that DATA names, cut down to `--columns`."""
+def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "pd.DataFrame":
+    """The table that DATA names, cut down to `--columns`.
+
+    The options for reading are taken out of `settings`, and the groups' labels are put in.
+    """
     from causalanm.tables.columns import Table
 
+    encoding, sheet = settings.pop("encoding"), settings.pop("sheet")
     if source.startswith("example:"):
         check_choice("An example", source, _EXAMPLES)
         table = causalanm.datasets.load_weather(extended=_EXAMPLES[source])
     else:
-        table = causalanm.read_table(source, encoding=encoding)
-    if columns is None:
-        return table
-    return table[list(map(Table(table).find, _typed_names(columns)))]
+        table = causalanm.read_table(source, encoding=encoding, sheet=sheet)
+    find = Table(table, groups=settings["groups"]).find
+    if settings["groups"] is not None:
+        settings["groups"] = table.pop(settings["groups"])
+    return table if columns is None else table[list(map(find, _typed_names(columns)))]
 
 
 def _typed_names(columns: str) -> list[str]:
@@ -69,7 +74,7 @@ def load_variables(table: "pd.DataFrame", columns: str | None, grams: Iterable[s
 def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> Dag:
     """The DAG that `--dag` spells out or names the file of, with `nodes` added."""
     # Text without any graph syntax can only be meant as a path.
-    is_path = os.path.exists(source) or not re.search(r"->|<-|--|[;\n←→↔]|^\s*$", source)
+    is_path = os.path.exists(source) or not re.search(r"->|<-|--|[;{\n←→↔]|^\s*$", source)
     dag = as_dag(causalanm.read_dag(source, encoding=encoding) if is_path else source)
     if not dag.nodes:
         raise InputError("--dag names no nodes. For a DAG without edges, list them: 'a; b; c'.")
@@ -105,7 +110,5 @@ def report(result: Any, as_json: bool, plot: str | None, **extras: Any) -> None:
     # Drawing in memory first means that Ctrl-C leaves no half-written file.
     image = io.BytesIO()
     parts[-1].plot().savefig(image, format=Path(plot).suffix[1:].lower(), dpi=150)
-    try:
+    with writing(plot):
         Path(plot).write_bytes(image.getvalue())
-    except OSError as error:
-        raise InputError(f"Cannot write {plot}: {error.strerror}.") from None

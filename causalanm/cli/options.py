@@ -8,7 +8,7 @@ Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 DATA_HELP = (
-    "DATA is a text table with a header line, - for standard input, or example:weather "
+    "DATA is a text, Excel or Parquet table, - for standard input, or example:weather "
     "(example:weather-extended has six columns)."
 )
 
@@ -55,11 +55,19 @@ shared = _together(
         "auto|dhsic|pairwise|cgkdm",
         "The independence test. auto is dHSIC, helped by the largest pair on 5+ variables.",
     ),
+    _one_of("--missing", "error|drop", "What to do with rows that have a missing value."),
+    _one_of(
+        "--rows",
+        "auto|independent|series",
+        "series is for rows in order of time or place. auto tries both if the rows look like one.",
+    ),
+    click.option("--groups", metavar="COLUMN", help="The column that labels clusters of rows."),
     click.option("--n-resamples", default=999, help="Draws from the null distribution."),
     click.option("--alpha", default=0.05, help="How often a true hypothesis may be rejected."),
     click.option("--rng", default=0, help="The seed."),
     click.option("--workers", default=-1, help="Threads; -1 is all cores."),
     click.option("--encoding", default="utf-8-sig", help="The text encoding of the files."),
+    click.option("--sheet", metavar="NAME", help="The sheet of an Excel workbook."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not the report."),
 )
 
@@ -72,6 +80,7 @@ fitting = _together(
     _one_of(
         "--regressor", "robust|gam|linear", "A robust GAM, a least-squares GAM, or a linear model."
     ),
+    _one_of("--noise", "additive|location-scale", "location-scale lets the noise change in size."),
 )
 
 testing = _together(

@@ -1,6 +1,7 @@
 """Which DAGs fit these data, and which fits best?"""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from causalanm.compute.progress import progress_bar
@@ -12,7 +13,7 @@ from causalanm.graphs.dag import Dag, GraphLike, as_dag
 from causalanm.graphs.enumeration import all_dags, describe_count
 from causalanm.independence.procedures import resolve_test
 from causalanm.resampling.plan import Plan, Seed
-from causalanm.tables.columns import Data, Table
+from causalanm.tables.columns import Data, Groups, Table
 
 MOST_NODES_TO_ENUMERATE = 5
 
@@ -37,15 +38,6 @@ def _candidates(table: Table, dags: Iterable[GraphLike] | None) -> list[Dag]:
     return candidates
 
 
-def _examine(examiner: Examiner, dag: Dag, workers: int, hurry: bool) -> RankedDag:
-    tests = dict.fromkeys([examiner.options.test, "pairwise"])
-    procedures = [examiner.procedure(dag, test) for test in tests]
-    excess = examiner.draw(dag, procedures, workers, hurry=hurry)
-    joint, pairwise = procedures[0].evidence(excess[0]), procedures[-1].evidence(excess[-1])
-    verdict, _ = examiner.verdict(dag, joint.pvalue)
-    return RankedDag(dag, joint, pairwise, verdict, len(excess[0]))
-
-
 def rank_dags(
     data: Data,
     dags: Iterable[GraphLike] | None = None,
@@ -53,6 +45,10 @@ def rank_dags(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
+    noise: str = "additive",
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     rng: Seed = None,
@@ -86,14 +82,16 @@ def rank_dags(
     >>> list(rank_dags(data, alpha=0.01, rng=0).best.edges)
     [('dose', 'response')]
     """
-    options = Options(test, null, regressor, Plan.checked(n_resamples, alpha, rng, workers))
-    table = Table(data)
+    options = Options(
+        test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
+    )
+    table = Table(data, missing, groups)
     candidates = _candidates(table, dags)
     used = {node for dag in candidates for node in dag.nodes} or set(table.names)
-    examiner = Examiner(table, used, options, many_dags=True)
-    cache, plan = examiner.cache, examiner.plan
-    candidates = list(dict.fromkeys(dag.among(cache.table_order) for dag in candidates))
-    families = {dag: cache.families(dag) for dag in candidates}
+    examiner = Examiner.of(table, used, options, many_dags=True)
+    nodes, plan = examiner.nodes, examiner.plan
+    candidates = list(dict.fromkeys(dag.among(nodes.table_order) for dag in candidates))
+    families = {dag: nodes.families(dag) for dag in candidates}
     # Neighbours in this order share draws, and it breaks ties without regard to names.
     candidates.sort(key=families.__getitem__)
     hurry = len(candidates) > _MOST_DAGS_IN_FULL
@@ -101,19 +99,27 @@ def rank_dags(
     outer, inner = (plan.workers, 1) if len(candidates) >= 4 * plan.workers else (1, plan.workers)
     with serial_blas(), progress_bar(progress, f"Ranking {len(candidates):,} DAGs") as advance:
         for family in sorted({family for own in families.values() for family in own}):
-            cache.fitted(family)
-        rows = map_threads(
-            lambda dag: _examine(examiner, dag, inner, hurry), candidates, outer, advance
+            examiner.cache.fitted(family)
+        examine = partial(examiner.examine, workers=inner, also=["pairwise"], hurry=hurry)
+        findings = dict(
+            zip(candidates, map_threads(examine, candidates, outer, advance), strict=True)
         )
-    rows.sort(key=lambda row: (-row.joint.log10_pvalue, len(row.graph.edges), row.joint.statistic))
-    doubtful = [row for row in rows if row.verdict == "inconclusive"]
-    reasons = [why for row in doubtful for why in examiner.verdict(row.graph, row.joint.pvalue)[1]]
+    ranked = [
+        RankedDag(dag, each.evidence[0], each.evidence[-1], each.verdict, each.n_resamples)
+        for dag, each in findings.items()
+    ]
+    ranked.sort(
+        key=lambda row: (-row.joint.log10_pvalue, len(row.graph.edges), row.joint.statistic)
+    )
+    # Each DAG has notes of its own. Those of the first inconclusive one stand for them all.
+    telling = next((row for row in ranked if row.verdict == "inconclusive"), ranked[0])
     return Ranking(
-        rows=tuple(rows),
-        notes=(*dict.fromkeys(reasons), *examiner.notes()),
+        rows=tuple(ranked),
+        notes=(*findings[telling.graph].notes, *examiner.notes()),
         test=resolve_test(test, examiner.n_nodes),
         null=null,
-        regressor=examiner.regressor_name,
+        regressor=examiner.cache.regressor.name,
+        noise=noise,
         alpha=plan.alpha,
         n_rows=examiner.n_rows,
         n_resamples=plan.n_resamples,

@@ -52,6 +52,7 @@ class Ranking:
     test: str
     null: str
     regressor: str
+    noise: str
     alpha: float
     n_rows: int
     n_resamples: int
@@ -112,6 +113,7 @@ class Ranking:
             "test": self.test,
             "null": self.null,
             "regressor": self.regressor,
+            "noise": self.noise,
             "alpha": self.alpha,
             "n_rows": self.n_rows,
             "n_resamples": self.n_resamples,

@@ -1,23 +1,32 @@
 """The refit null: how residuals line up when the DAG is true and its functions are estimated.
 
-A resample permutes each node's noise, regenerates the data through the fitted functions and fits
+A resample reorders each node's noise, regenerates the data through the fitted functions and fits
 again. Each new residual is then replaced by the observed residual of the same rank. That leaves
 the marginals, and so the bandwidths, exactly as observed, and makes a resample a mere reordering
 of rows, which the independence tests take as they take a permutation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.discovery.residuals import Family, ResidualCache
-from causalanm.resampling.streams import Orders, permutations
-
-_Draws = tuple[NDArray[np.float64], NDArray[np.int32]]
-"""A node's regenerated values and its row orders, each (n_resamples, n)."""
+from causalanm.discovery.nodes import Family
+from causalanm.discovery.residuals import ResidualCache
+from causalanm.regression.fit import Floats
+from causalanm.resampling.schemes import Scheme
+from causalanm.resampling.streams import Orders
 
 _MEMORY_BYTES = 256 * 2**20
+
+
+class _Draws(NamedTuple):
+    """A node's regenerated values, its row orders, and its values before any rounding."""
+
+    values: Floats
+    order: NDArray[np.int32]
+    exact: Floats | None
 
 
 class RefitNull:
@@ -28,36 +37,46 @@ class RefitNull:
     """
 
     def __init__(self, cache: ResidualCache, seed: int, *, remember: bool) -> None:
-        self._cache, self._seed = cache, seed
+        self._cache, self._nodes, self._seed = cache, cache.nodes, seed
         self._room = _MEMORY_BYTES if remember else 0
-        self._remembered: dict[tuple[frozenset[Family], range], _Draws] = {}
+        self._remembered: dict[tuple[frozenset[Family], Scheme, range], _Draws] = {}
 
-    def orders(self, families: Sequence[Family], resamples: range) -> Orders:
+    def orders(self, families: Sequence[Family], scheme: Scheme, resamples: range) -> Orders:
         """Row orders for the DAG with these families, which come causes first."""
-        orders = np.empty((len(resamples), *self._cache.values.shape), np.int32)
-        values: dict[int, NDArray[np.float64]] = {}
+        orders = np.empty((len(resamples), *self._nodes.values.shape), np.int32)
+        drawn: dict[int, _Draws] = {}
         lineages: dict[int, frozenset[Family]] = {}
         for family in families:
             node, parents = family
             lineage = lineages[node] = frozenset([family]).union(*(lineages[p] for p in parents))
-            draws = self._remembered.get((lineage, resamples))
+            draws = self._remembered.get((lineage, scheme, resamples))
             if draws is None:
-                draws = self._draw(family, [values[parent] for parent in parents], resamples)
+                rows = scheme(self._seed, resamples, range(node, node + 1), orders.shape[2])[:, 0]
+                draws = self._draw(family, drawn, rows)
                 # A lineage that spans all nodes belongs to this DAG alone.
                 if self._room > 0 and len(lineage) < len(families):
-                    self._room -= draws[0].nbytes + draws[1].nbytes
-                    self._remembered[lineage, resamples] = draws
-            values[node], orders[:, node] = draws
+                    self._room -= sum(part.nbytes for part in draws if part is not None)
+                    self._remembered[lineage, scheme, resamples] = draws
+            drawn[node], orders[:, node] = draws, draws.order
         return orders
 
-    def _draw(self, family: Family, parents: list[NDArray[np.float64]], resamples: range) -> _Draws:
-        node, n = family[0], self._cache.values.shape[1]
-        shuffled = permutations(self._seed, resamples, range(node, node + 1), n)[:, 0]
+    def _before_rounding(self, node: int, draws: _Draws) -> Floats:
+        if draws.exact is not None:
+            return draws.exact
+        offsets = self._nodes.codings[node].step * (self._nodes.uniforms(node)[1] - 0.5)
+        return draws.values + offsets.take(draws.order)
+
+    def _draw(self, family: Family, drawn: Mapping[int, _Draws], rows: NDArray[np.int32]) -> _Draws:
+        node, parents = family
         if not parents:
-            return self._cache.values[node].take(shuffled), shuffled
-        fitted = self._cache.fitted(family)
-        noise = fitted.fit.noise.take(shuffled)
-        values, residuals = fitted.fit.regenerate(np.stack(parents, axis=1), noise)
-        order = np.empty_like(shuffled)
-        np.put_along_axis(order, np.argsort(residuals, axis=1), fitted.rows_by_residual[None], 1)
-        return values, order
+            return _Draws(self._nodes.values[node].take(rows), rows, None)
+        fitted, codings = self._cache.fitted(family), self._nodes.codings
+        seen = np.concatenate([codings[p].features(drawn[p].values) for p in parents], axis=1)
+        exact = seen.copy() if fitted.mechanism.blurred.any() else seen
+        owners = np.repeat(parents, [codings[parent].n_features for parent in parents])
+        for feature in np.flatnonzero(fitted.mechanism.blurred):
+            exact[:, feature] = self._before_rounding(owners[feature], drawn[owners[feature]])
+        draw = fitted.mechanism.draw(seen, exact, rows)
+        order = np.empty_like(rows)
+        np.put_along_axis(order, np.argsort(draw.residuals), fitted.rows_by_residual[None], 1)
+        return _Draws(draw.values, order, draw.exact)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from causalanm.graphs import arrow_text
 from causalanm.graphs.dag import Dag
 from causalanm.independence.procedures import TEST_NAMES, Evidence
-from causalanm.resampling.verdicts import format_level, format_pvalue, paragraph, sections
+from causalanm.resampling.verdicts import NO_BREAK, format_level, format_pvalue, paragraph, sections
 
 if TYPE_CHECKING:
     from causalanm.discovery.ranking import Ranking
@@ -26,8 +26,9 @@ def edge_text(dag: Dag) -> str:
 
 def _method(result: "Verification | Ranking") -> str:
     how = "with refitting" if result.null == "refit" else "of the residuals"
+    spread = " with changing spread" * (result.noise == "location-scale")
     return (
-        f"Method: {TEST_NAMES[result.test]} on the residuals of a {result.regressor}, "
+        f"Method: {TEST_NAMES[result.test]} on the residuals of a {result.regressor}{spread}, "
         f"{result.n_resamples:,} resamples {how}."
     )
 
@@ -41,19 +42,19 @@ def _verification_advice(result: "Verification") -> str:
             "well, and a weak effect can go unseen. You can keep it as a working model; rank it "
             "against its rivals before you rely on the direction of an arrow."
         )
-    advice = "Do not rely on it as it stands: rank the alternatives, or look for what is missing."
+    where = ""
     if result.strongest_pair:
-        first, second = map(arrow_text.quote, result.strongest_pair)
-        advice = f"Start by checking what links {first} and {second}, where the misfit is clearest."
+        where = ", most clearly in {} and {}".format(*map(arrow_text.quote, result.strongest_pair))
     return (
         "The data contradict this DAG: what it leaves unexplained in its variables is still "
-        f"related. An edge may be missing or reversed. Or {_OTHER_CAUSES}. {advice}"
+        f"related{where}. An edge may be missing or reversed. Or {_OTHER_CAUSES}. Do not rely on "
+        "it as it stands; its diagnosis says what to change."
     )
 
 
 def verification_report(result: "Verification") -> str:
     summary = [
-        paragraph(f"DAG: {result.graph}"),
+        paragraph("DAG: " + str(result.graph).replace(" ", NO_BREAK).replace(f";{NO_BREAK}", "; ")),
         f"Data: {result.n_rows:,} rows, {len(result.graph.nodes)} variables.",
         paragraph(_method(result)),
         result.headline,

@@ -1,35 +1,29 @@
-"""The data in standard form, and each (node, parent set) fitted once."""
+"""Each (node, parent set) fitted once."""
 
-from collections.abc import Collection, Hashable
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.discovery.nodes import Family, Nodes
 from causalanm.errors import InputError, listing
 from causalanm.graphs.dag import Dag
 from causalanm.independence.variables import Points
-from causalanm.regression.fit import Fit, Fitter, MeanFit
+from causalanm.regression.choice import Regressor
+from causalanm.regression.mechanism import Mechanism
 from causalanm.regression.model import NodeModel
-from causalanm.tables.columns import Table
-from causalanm.tables.scaling import Scale, canonical_order
 
-Family = tuple[int, tuple[int, ...]]
-"""A node and its parents, by canonical position."""
-
-FEWEST_ROWS = 8
-# In robust standard deviations: a range of residuals below this is the error of the fit,
-# and a value beyond that overflows.
+# In robust standard deviations: a range of residuals below this is the error of the fit.
 _NO_NOISE = 1e-4
-_WILDEST = 1e60
 
 
 @dataclass(frozen=True, eq=False)
 class FittedNode:
-    """A fit, and its residuals as the independence tests take them."""
+    """A mechanism, and its residuals as the independence tests take them."""
 
-    fit: Fit
+    mechanism: Mechanism
     variable: Points
 
     @cached_property
@@ -38,69 +32,63 @@ class FittedNode:
 
 
 class ResidualCache:
-    """The columns in use, standardised and in canonical order, and the fits made so far."""
+    """The fits made so far. Threads may share it: a fit made twice comes out the same."""
 
-    def __init__(self, table: Table, used: Collection[Hashable], fitter: Fitter) -> None:
-        self.table_order = tuple(name for name in table.names if name in used)
-        columns = table.columns(self.table_order, fewest_rows=max(FEWEST_ROWS, 2 * len(used)))
-        unfit = [
-            c.name for c in columns if len(c.values) > 1 or (c.categorical and c.values.max() > 1)
-        ]
-        if unfit:
-            raise InputError(
-                f"Each node must be one column of numbers, which is not so for {listing(unfit)}. "
-                "Convert or leave out those columns."
-            )
-        columns = [columns[position] for position in canonical_order(columns)]
-        self.names = [column.name for column in columns]
-        self.position = {name: position for position, name in enumerate(self.names)}
-        self.scales = [Scale.of(column.values[0]) for column in columns]
-        with np.errstate(over="ignore", invalid="ignore"):
-            self.values = np.array(
-                [s.apply(c.values[0]) for s, c in zip(self.scales, columns, strict=True)]
-            )
-        for node, row in np.argwhere(~(np.abs(self.values) < _WILDEST))[:1]:
-            raise InputError(
-                f"Column {self.names[node]!r} has {columns[node].values[0, row]:g} in row "
-                f"{row + 1}, too far from the other values to compute with. Correct that cell."
-            )
-        self._fitter = fitter
+    def __init__(self, nodes: Nodes, regressor: Regressor) -> None:
+        self.nodes, self.regressor = nodes, regressor
         self._fitted: dict[Family, FittedNode] = {}
 
-    def families(self, dag: Dag) -> list[Family]:
-        """Each node of `dag` with its parents, in canonical order."""
-        parents: list[list[int]] = [[] for _ in self.names]
-        for cause, effect in dag.edges:
-            parents[self.position[effect]].append(self.position[cause])
-        return [(node, tuple(sorted(own))) for node, own in enumerate(parents)]
-
     def fitted(self, family: Family) -> FittedNode:
-        """The family's fit. Call it once per family before threads share the cache."""
         if family not in self._fitted:
             self._fitted[family] = self._fit(*family)
         return self._fitted[family]
 
+    def variables(self, dag: Dag) -> list[Points]:
+        """The residuals of `dag`, in canonical order."""
+        return [self.fitted(family).variable for family in self.nodes.families(dag)]
+
+    def _mechanism(self, node: int, parents: tuple[int, ...]) -> Mechanism:
+        nodes = self.nodes
+        x, y, uniforms = nodes.features(parents), nodes.values[node], nodes.uniforms(node)
+        codings = nodes.codings[node], [nodes.codings[parent] for parent in parents]
+        known = ~nodes.wild[[node, *parents]].any(axis=0)
+        if parents and not known.all():
+            # Where a wild cell takes part, the node is generated from the fit to the other rows.
+            first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings)
+            rows = nodes.generator(node, "noise").integers(known.sum(), size=(1, len(y)))
+            y = np.where(known, y, first.draw(x[None], x[None], rows.astype(np.int32)).values[0])
+        return self.regressor.fit(x, y, uniforms, *codings)
+
     def _fit(self, node: int, parents: tuple[int, ...]) -> FittedNode:
-        y, name = self.values[node], self.names[node]
-        if not parents:
-            # Taking off the mean would round the other values away if one of them is huge.
-            return FittedNode(MeanFit(y), Points(name, y[None]))
-        fit = self._fitter(self.values[list(parents)], y)
-        if np.ptp(fit.residuals) < _NO_NOISE:
+        mechanism, names = self._mechanism(node, parents), self.nodes.names
+        if np.ptp(mechanism.residuals) < _NO_NOISE:
             raise InputError(
-                f"{name!r} is fitted exactly from {listing([self.names[p] for p in parents])}, so "
-                "no noise is left to test. If one column is a copy of the others or computed from "
-                "them, leave it out; otherwise choose a smoother regressor."
+                f"{names[node]!r} is fitted exactly from {listing([names[p] for p in parents])}, "
+                "so no noise is left to test. If one column is computed from the others, leave it "
+                "out; otherwise choose a smoother regressor."
             )
-        return FittedNode(fit, Points(name, fit.residuals[None]))
+        bandwidth = 0.0 if self.nodes.codings[node].levels and not parents else None
+        return FittedNode(mechanism, Points(names[node], mechanism.residuals[None], bandwidth))
+
+    def cost(self, dag: Dag) -> float:
+        """Minus the log likelihood, plus a charge for each degree of freedom and each edge."""
+        mechanisms = [self.fitted(family).mechanism for family in self.nodes.families(dag)]
+        per_edge = math.log(len(self.nodes.rows))
+        return sum(each.surprise + each.dof for each in mechanisms) + per_edge * len(dag.edges)
 
     def model(self, family: Family) -> NodeModel:
         node, parents = family
-        scales = {self.names[parent]: self.scales[parent] for parent in parents}
-        listed = tuple(name for name in self.table_order if name in scales)
-        fit = self.fitted(family).fit
-        return NodeModel(self.names[node], listed, fit, self.scales[node], scales)
+        nodes, mechanism = self.nodes, self.fitted(family).mechanism
+        codings = {nodes.names[parent]: nodes.codings[parent] for parent in parents}
+        listed = tuple(name for name in nodes.table_order if name in codings)
+        return NodeModel(nodes.names[node], listed, mechanism, nodes.codings[node], codings)
 
     def residuals(self, family: Family) -> NDArray[np.float64]:
-        """In the user's units."""
-        return self.fitted(family).fit.residuals * self.scales[family[0]].spread
+        """The data minus the prediction, in the user's units; for categories, what is tested."""
+        node, parents = family
+        nodes, mechanism = self.nodes, self.fitted(family).mechanism
+        if nodes.codings[node].levels:
+            return mechanism.residuals
+        own = [(nodes.codings[j], nodes.columns[j].values[0]) for j in (node, *parents)]
+        y, *x = (coding.features(coding.scale.apply(raw)) for coding, raw in own)
+        return (y[0] - mechanism.predict(np.concatenate([y[:0], *x]))) * own[0][0].scale.spread

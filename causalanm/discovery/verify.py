@@ -1,20 +1,25 @@
 """Does this DAG fit these data?"""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
+from causalanm.discovery.diagnose import diagnose
+from causalanm.discovery.diagnosis import Diagnosis
 from causalanm.discovery.examiner import Examiner, Options
+from causalanm.discovery.nodes import Family
 from causalanm.discovery.reports import verification_report
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
+from causalanm.independence.procedures import resolve_test
 from causalanm.regression.model import NodeModel
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
-from causalanm.tables.columns import Data, Table, plain_names
+from causalanm.tables.columns import Data, Groups, Table, plain_names
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,20 +32,49 @@ class Verification(Conclusion):
 
     Attributes
     ----------
-    residuals : DataFrame
-        Each node minus its prediction, in the data's units.
-    models : mapping of node to NodeModel
-        The fits, for prediction and partial dependence.
     strongest_pair : tuple or None
         On more than four nodes, the two whose residuals account for a rejection, if two do.
     """
 
     null: str
     regressor: str
-    residuals: pd.DataFrame
-    models: Mapping[Hashable, NodeModel]
+    noise: str
     strongest_pair: tuple[Hashable, ...] | None
     graph: Dag
+    _examiner: Examiner = field(repr=False)
+
+    def _per_node(self, describe: Callable[[Family], Any]) -> dict[Hashable, Any]:
+        nodes = self._examiner.nodes
+        families = nodes.families(self.graph)
+        return {name: describe(families[nodes.position[name]]) for name in self.graph.nodes}
+
+    def _frame(self, column: Callable[[Family], Any]) -> pd.DataFrame:
+        return pd.DataFrame(self._per_node(column), index=self._examiner.nodes.index)
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        """The rows and columns that were used."""
+        return self._frame(lambda family: self._examiner.nodes.columns[family[0]].as_given())
+
+    @cached_property
+    def residuals(self) -> pd.DataFrame:
+        """Each node minus its prediction, in the data's units; for categories, as tested."""
+        return self._frame(self._examiner.cache.residuals)
+
+    @cached_property
+    def tested_residuals(self) -> pd.DataFrame:
+        """What the test saw: standardised, jittered if rounded, and quantiles if discrete."""
+        return self._frame(lambda family: self._examiner.cache.fitted(family).mechanism.residuals)
+
+    @cached_property
+    def models(self) -> Mapping[Hashable, NodeModel]:
+        """Each node's fit, for prediction and partial dependence."""
+        return self._per_node(self._examiner.cache.model)
+
+    def diagnose(self, *, progress: bool = False) -> Diagnosis:
+        """Find where a rejected DAG fails and what repairs it, or the edges that are not needed."""
+        with serial_blas(), progress_bar(progress, "Diagnosing") as advance:
+            return diagnose(self, self._examiner, advance)
 
     @property
     def dag(self) -> "nx.DiGraph[Any]":
@@ -51,6 +85,7 @@ class Verification(Conclusion):
         return super().to_dict() | {
             "null": self.null,
             "regressor": self.regressor,
+            "noise": self.noise,
             "nodes": plain_names(self.graph.nodes),
             "edges": [plain_names(edge) for edge in self.graph.edges],
             "strongest_pair": self.strongest_pair and plain_names(self.strongest_pair),
@@ -73,6 +108,10 @@ def verify_dag(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
+    noise: str = "additive",
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     rng: Seed = None,
@@ -87,7 +126,7 @@ def verify_dag(
     Parameters
     ----------
     data : DataFrame, 2-D array or mapping of name to column
-        Independent observations in rows. Columns that `dag` does not name are not used.
+        Observations in rows. Columns that `dag` does not name are not used.
     dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
         An empty list is the DAG without edges on all the columns.
     test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
@@ -97,6 +136,11 @@ def verify_dag(
         "residuals" only permutes the residuals, and does not.
     regressor : None, "gam", "linear" or an object with fit and predict, default None
         None is a robust GAM, and "gam" a least-squares one. An object is copied for each fit.
+        Binary, ordinal and categorical effects always get logistic GAMs.
+    noise : {"additive", "location-scale"}, default "additive"
+        "location-scale" lets the size of each node's noise depend on its parents.
+    missing, rows, groups
+        Missing values and dependent rows, as in `independence_test`.
     n_resamples : int, default 999
         Draws from the null distribution. Above 2,500 rows they stop once the verdict is settled.
     alpha : float, default 0.05
@@ -124,34 +168,33 @@ def verify_dag(
     >>> verify_dag(data, "response -> dose", alpha=0.01, rng=0).verdict
     'rejected'
     """
-    options = Options(test, null, regressor, Plan.checked(n_resamples, alpha, rng, workers))
-    table = Table(data)
+    options = Options(
+        test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
+    )
+    table = Table(data, missing, groups)
     graph = as_dag(dag, table.find)
-    examiner = Examiner(table, set(graph.nodes or table.names), options, many_dags=False)
-    cache, plan = examiner.cache, examiner.plan
-    graph = graph.among(cache.table_order)
+    examiner = Examiner.of(table, set(graph.nodes or table.names), options, many_dags=False)
+    return verify_with(examiner, graph, progress)
+
+
+def verify_with(examiner: Examiner, dag: Dag, progress: bool) -> Verification:
+    graph, options = dag.among(examiner.nodes.table_order), examiner.options
     with serial_blas(), progress_bar(progress, "Resampling") as advance:
-        procedure = examiner.procedure(graph, test)
-        (excess,) = examiner.draw(graph, [procedure], plan.workers, progress=advance)
-    evidence = procedure.evidence(excess)
-    verdict, reasons = examiner.verdict(graph, evidence.pvalue)
-    pair = procedure.strongest_pair(procedure.standings(excess)) if verdict == "rejected" else None
-    families = dict(zip(cache.names, cache.families(graph), strict=True))
+        finding = examiner.examine(graph, options.plan.workers, progress=advance)
+    pair = finding.strongest_pair
     return Verification(
-        statistic=evidence.statistic,
-        pvalue=evidence.pvalue,
-        verdict=verdict,
-        notes=(*reasons, *examiner.notes()),
-        test=procedure.name,
-        alpha=plan.alpha,
+        statistic=finding.evidence[0].statistic,
+        pvalue=finding.evidence[0].pvalue,
+        verdict=finding.verdict,
+        notes=(*finding.notes, *examiner.notes()),
+        test=resolve_test(options.test, examiner.n_nodes),
+        alpha=options.plan.alpha,
         n_rows=examiner.n_rows,
-        n_resamples=len(excess),
-        null=null,
-        regressor=examiner.regressor_name,
-        residuals=pd.DataFrame(
-            {name: cache.residuals(families[name]) for name in graph.nodes}, index=table.index
-        ),
-        models={name: cache.model(families[name]) for name in graph.nodes},
+        n_resamples=finding.n_resamples,
+        null=options.null,
+        regressor=examiner.cache.regressor.name,
+        noise=options.noise,
         strongest_pair=pair and tuple(name for name in graph.nodes if name in pair),
         graph=graph,
+        _examiner=examiner,
     )

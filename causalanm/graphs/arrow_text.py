@@ -6,6 +6,7 @@ without edges. Double quotes protect any name; inside them a backslash escapes t
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NoReturn
 
 from causalanm.errors import InputError
 
@@ -26,6 +27,15 @@ _NO_DIRECTION = {
     "bidirected": "stands for a hidden common cause, which the model excludes",
     "undirected": "has no direction",
 }
+
+
+def refuse_edge(kind: str, left: str, arrow: str, right: str) -> NoReturn:
+    """An edge that is not plainly directed is never dropped, and never given a direction."""
+    why = _NO_DIRECTION.get(kind, "could be meant in more than one way")
+    raise InputError(
+        f"The {kind} edge {quote(left)} {arrow} {quote(right)} {why}. "
+        "Write it as a plain arrow from cause to effect, or remove it."
+    )
 
 
 def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
@@ -63,10 +73,7 @@ def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
         nodes += [name for _, name in names]
         for (_, left), (kind, arrow), (_, right) in zip(names, arrows, names[1:], strict=False):
             if kind in _NO_DIRECTION:
-                raise InputError(
-                    f"The {kind} edge {quote(left)} {arrow} {quote(right)} {_NO_DIRECTION[kind]}. "
-                    "Give it one direction with ->, or remove it."
-                )
+                refuse_edge(kind, left, arrow, right)
             edges.append((left, right) if kind == "forward" else (right, left))
     return nodes, edges
 
@@ -81,8 +88,12 @@ def write_path(names: Iterable[Hashable]) -> str:
     return " -> ".join(map(quote, names))
 
 
-def write(edges: Sequence[tuple[Hashable, Hashable]], nodes: Iterable[Hashable] = ()) -> str:
+def write(
+    edges: Sequence[tuple[Hashable, Hashable]],
+    nodes: Iterable[Hashable] = (),
+    separator: str = "; ",
+) -> str:
     """The edges, then those of `nodes` that no edge touches."""
     touched = {node for edge in edges for node in edge}
     lone = [quote(node) for node in nodes if node not in touched]
-    return "; ".join([*map(write_path, edges), *lone])
+    return separator.join([*map(write_path, edges), *lone])

@@ -1,21 +1,21 @@
 """A checked DAG, from any of the forms in which users give one."""
 
-import os
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causalanm.errors import InputError, reading
-from causalanm.graphs import arrow_text
+from causalanm.errors import InputError
+from causalanm.graphs import arrow_text, brace_text
 
 if TYPE_CHECKING:
     import networkx as nx
 
 Edge = tuple[Hashable, Hashable]
 GraphLike = Any
-"""A `networkx.DiGraph`, a list of (cause, effect) pairs, or arrow text."""
+"""A `networkx.DiGraph`, a list of (cause, effect) pairs, or arrow, DOT or dagitty text."""
+
+MOST_CHARACTERS = 2_000_000
 
 _EXAMPLE = "a networkx.DiGraph, a list of (cause, effect) pairs, or text such as 'a -> b; b -> c'"
 
@@ -58,10 +58,23 @@ class Dag:
                 "so remove or reverse one of these edges."
             ) from None
 
+    def is_acyclic(self) -> bool:
+        try:
+            self.causal_order()
+        except InputError:
+            return False
+        return True
+
+
+def check_length(text: str) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"The graph's text is over the limit of {MOST_CHARACTERS:,} characters.")
+
 
 def _nodes_and_edges(graph: GraphLike) -> tuple[Iterable[Hashable], Iterable[Any]]:
     if isinstance(graph, str):
-        return arrow_text.parse(graph)
+        check_length(graph)
+        return (brace_text if brace_text.recognises(graph) else arrow_text).parse(graph)
     if isinstance(graph, Dag):
         return graph.nodes, graph.edges
     if hasattr(graph, "is_directed"):
@@ -87,13 +100,3 @@ def as_dag(graph: GraphLike, find: Callable[[Hashable], Hashable] = lambda name:
     dag = Dag(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(edges)))
     dag.causal_order()
     return dag
-
-
-def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "nx.DiGraph[Any]":
-    """Read a DAG from a file of arrow text, such as `a -> b; b -> c`."""
-    with reading(path):
-        text = Path(path).read_text(encoding)
-    dag = as_dag(text)
-    if not dag.nodes:
-        raise InputError(f"{os.fspath(path)} names no nodes. Write edges as in 'a -> b; b -> c'.")
-    return dag.to_networkx()

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from causalanm.errors import InputError, check_choice, did_you_mean
 from causalanm.independence.variables import Floats, Gram, Points, Variable
-from causalanm.tables.columns import Column, Data, Table
+from causalanm.tables.checks import Column
+from causalanm.tables.columns import Table
 from causalanm.tables.scaling import canonical_order
 
 Kernel = str | Callable[[Floats, Floats], ArrayLike]
@@ -20,6 +22,16 @@ BandwidthOption = float | Sequence[float | None] | Mapping[Any, float | None] | 
 KERNELS = ("auto", "gaussian", "discrete", "precomputed")
 # A kernel of the user's own makes every variable's Gram matrix necessary.
 _MOST_GRAM_BYTES = 2 * 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The checked variables in the user's order and in canonical order, and each row's group."""
+
+    as_given: list[Variable]
+    canonical: list[Variable]
+    groups: NDArray[np.intp] | None
+    notes: tuple[str, ...]
 
 
 def _per_variable(option: str, value: Any, names: list[Hashable], default: Any) -> list[Any]:
@@ -83,14 +95,13 @@ def _with_kernel(column: Column, kernel: Kernel, bandwidth: float | None) -> Var
 
 
 def prepare(
-    data: Data, kernel: KernelOption, bandwidth: BandwidthOption, fewest_rows: int | None = None
-) -> tuple[list[Variable], list[Variable]]:
-    """The checked variables in the user's order, and in canonical order."""
-    table = Table(data)
+    table: Table, kernel: KernelOption, bandwidth: BandwidthOption, fewest_rows: int | None = None
+) -> Prepared:
     names = table.names
     kernels = _per_variable("kernel", kernel, names, "auto")
     bandwidths = _per_variable("bandwidth", bandwidth, names, None)
-    columns = table.columns(names, fewest_rows=fewest_rows or 2 * len(names))
+    selection = table.select(names, fewest_rows=fewest_rows or 2 * len(names))
+    columns = selection.columns
     most_rows = math.isqrt(_MOST_GRAM_BYTES // 8 // len(names))
     if columns[0].values.shape[1] > most_rows and any(
         callable(k) or k == "precomputed" for k in kernels
@@ -100,4 +111,5 @@ def prepare(
             "rows. Use the Gaussian or discrete kernel, or a random sample of the rows."
         )
     variables = [_with_kernel(*choice) for choice in zip(columns, kernels, bandwidths, strict=True)]
-    return variables, [variables[position] for position in canonical_order(columns)]
+    canonical = [variables[position] for position in canonical_order(columns)]
+    return Prepared(variables, canonical, selection.groups, selection.notes)

@@ -22,7 +22,7 @@ from causalanm.independence.procedures import Engine
 from causalanm.independence.variables import Floats, Points, Variable
 from causalanm.resampling.plan import Seed, generator
 from causalanm.resampling.streams import unchanged
-from causalanm.tables.columns import Data
+from causalanm.tables.columns import Data, Table
 
 # A measure is computed once, so it can afford every pair of this many rows.
 MOST_PAIRED_ROWS = 50_000
@@ -48,11 +48,11 @@ def dhsic(data: Data, *, kernel: KernelOption = "auto", bandwidth: BandwidthOpti
     >>> round(dhsic([x, y]), 6)
     0.035254
     """
-    return _dhsic(prepare(data, kernel, bandwidth)[1])
+    return _dhsic(prepare(Table(data), kernel, bandwidth).canonical)
 
 
 def ranked_columns(data: Data) -> list[Points]:
-    return rankable(prepare(data, "auto", 1.0, fewest_rows=2)[1])
+    return rankable(prepare(Table(data), "auto", 1.0, fewest_rows=2).canonical)
 
 
 def paired_grades(data: Data, measure: str) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from causalanm.errors import check_choice
 from causalanm.independence.low_rank import COARSE, FINE
 from causalanm.independence.moments import sparseness
-from causalanm.independence.procedures import Engine
+from causalanm.independence.procedures import Engine, n_comparisons
 from causalanm.independence.variables import Gram, Points, Variable
 
 RESAMPLING = ("permutation", "bootstrap")
@@ -27,6 +27,7 @@ _FEWEST_INFORMATIVE_ROWS = 7
 _FEWEST_ROWS_PER_VARIABLE = 4
 # On more, dHSIC at median bandwidths comes down to a few close pairs, and has no smooth law.
 _MOST_VARIABLES = 20
+_LEAST_GAMMA_LEVEL = 0.04
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def _has_ties(variable: Variable) -> bool:
     return isinstance(variable, Points) and len(np.unique(variable.grades)) < variable.n
 
 
-def _hand_over(test: str, method: str, variables: Sequence[Variable]) -> tuple[str, str] | None:
+def _hand_over(
+    test: str, method: str, variables: Sequence[Variable], alpha: float
+) -> tuple[str, str] | None:
     """The method that takes over, and why."""
     n, d = variables[0].n, len(variables)
     if method == "bootstrap" and test == "combined":
@@ -78,6 +81,8 @@ def _hand_over(test: str, method: str, variables: Sequence[Variable]) -> tuple[s
         return "gamma", "the limit moments do not allow for ties"
     if method in RESAMPLING:
         return None
+    if method in ("gamma", "asymptotic") and alpha / n_comparisons(test, d) < _LEAST_GAMMA_LEVEL:
+        return "eigenvalue", "a gamma law's tail is too light for so small a level"
     if test == "dhsic" and d > _MOST_VARIABLES:
         return "permutation", f"{d} variables are too many for an approximation"
     # Ranks are as sparse as the values that they come from.
@@ -88,11 +93,19 @@ def _hand_over(test: str, method: str, variables: Sequence[Variable]) -> tuple[s
     return None
 
 
-def choose(test: str, method: str, variables: Sequence[Variable]) -> Choice:
+def choose(
+    test: str, method: str, variables: Sequence[Variable], alpha: float, *, independent_rows: bool
+) -> Choice:
     """Settle `method` for the test with this key of `TEST_NAMES`."""
     notes = []
+    if not independent_rows:
+        if method not in ("auto", "permutation"):
+            notes.append(
+                f"The {method} method handed over to permutation: it needs independent rows."
+            )
+        method = "permutation"
     method = _automatic(test, variables) if method == "auto" else method
-    while successor := _hand_over(test, method, variables):
+    while successor := _hand_over(test, method, variables, alpha):
         notes.append(f"The {method} method handed over to {successor[0]}: {successor[1]}.")
         method = successor[0]
     exact = variables[0].n <= MOST_EXACT_ROWS or any(isinstance(v, Gram) for v in variables)

@@ -11,7 +11,7 @@ from causalanm.independence.procedures import Procedure
 from causalanm.independence.variables import Floats
 from causalanm.resampling.plan import Plan, draw_in_batches
 from causalanm.resampling.pvalues import critical_value
-from causalanm.resampling.streams import bootstraps, permutations
+from causalanm.resampling.schemes import Scheme
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,8 @@ def _has_critical_value(procedure: Procedure) -> bool:
 
 
 def by_resampling(
-    procedure: Procedure, method: str, plan: Plan, progress: Progress | None
+    procedure: Procedure, scheme: Scheme, plan: Plan, progress: Progress | None
 ) -> Outcome:
-    scheme = bootstraps if method == "bootstrap" else permutations
     d, n = max(len(part.variables) for part in procedure.parts), procedure.parts[0].n
 
     def draw(batch: range) -> Floats:

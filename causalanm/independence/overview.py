@@ -14,7 +14,7 @@ from causalanm.independence.copula import BANDWIDTHS, Sigma
 from causalanm.independence.measures import cgkdm, cgkdm_normal, copula_mmd, dhsic, ranked_columns
 from causalanm.resampling.plan import Seed, generator
 from causalanm.resampling.verdicts import sections
-from causalanm.tables.columns import Data
+from causalanm.tables.columns import Data, Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,14 +47,16 @@ def _if_normal(data: Data, sigma: Sigma) -> float:
 
 
 def dependence_measures(
-    data: Data, *, sigma: Sigma | None = None, rng: Seed = None
+    data: Data, *, sigma: Sigma | None = None, missing: str = "error", rng: Seed = None
 ) -> DependenceMeasures:
     """dHSIC, the copula measures and the classical rank measures of `data`.
 
     The copula measures come at both published bandwidths, or at `sigma`. `rng` draws the uniform
     points of the type U and B estimators.
     """
-    stream = generator(rng)
+    stream, table = generator(rng), Table(data, missing)
+    selection = table.select(table.names, fewest_rows=2)
+    data = {c.name: c.values.T if len(c.values) > 1 else c.as_given() for c in selection.columns}
     measures: dict[str, Callable[[Data], float]] = {}
     for width in BANDWIDTHS if sigma is None else [sigma]:
         measures[f"CGKDM, sigma {width}"] = partial(cgkdm, sigma=width)
@@ -70,7 +72,7 @@ def dependence_measures(
         "Blomqvist's beta": concordance.multivariate_blomqvist,
         "Hoeffding's phi": concordance.multivariate_hoeffding,
     }
-    values, notes = {"dHSIC": dhsic(data)}, []
+    values, notes = {"dHSIC": dhsic(data)}, list(selection.notes)
     for name, measure in measures.items():
         try:
             values[name] = measure(data)

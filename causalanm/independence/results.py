@@ -87,6 +87,8 @@ class IndependenceResult(Conclusion):
         return sections("\n".join(lines), self.notes, self._advice())
 
     def _advice(self) -> str:
+        if self.verdict == "inconclusive":
+            return "These data cannot settle the question as it stands. Act on the note above."
         if not self.rejected:
             return (
                 "No dependence was found. You can go on treating these variables as unrelated, "

@@ -19,7 +19,8 @@ from causalanm.independence.moments import sparseness
 from causalanm.independence.variables import Floats, Variable
 from causalanm.resampling.plan import Plan, Seed, draw_in_batches
 from causalanm.resampling.pvalues import count_pvalue
-from causalanm.resampling.streams import permutations
+from causalanm.resampling.rows import RowModel
+from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.verdicts import (
     Conclusion,
     format_level,
@@ -28,7 +29,7 @@ from causalanm.resampling.verdicts import (
     sections,
     verdict_of,
 )
-from causalanm.tables.columns import Data, plain_names
+from causalanm.tables.columns import Data, Groups, Table, plain_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -143,13 +144,13 @@ def _has_limit_law(variables: Sequence[Variable], size: int) -> bool:
 
 
 def _by_permutation(
-    search: LargestInteraction, plan: Plan, progress: Progress | None
+    search: LargestInteraction, scheme: Scheme, plan: Plan, progress: Progress | None
 ) -> list[float]:
     """Westfall and Young's adjustment: each score against the resamples' largest."""
     d, n = len(search.variables), search.n
 
     def draw(batch: range) -> Floats:
-        return search.scores(permutations(plan.seed, batch, range(d), n)).max(axis=1)
+        return search.scores(scheme(plan.seed, batch, range(d), n)).max(axis=1)
 
     largest = draw_in_batches(draw, range(plan.n_resamples), (d, n), plan.workers, progress)
     scores = search.observed_scores
@@ -176,6 +177,9 @@ def dependent_subsets(
     alpha: float = 0.05,
     kernel: KernelOption = "auto",
     bandwidth: BandwidthOption = None,
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -200,33 +204,40 @@ def dependent_subsets(
     [('a', 'b', 'sign'), ('c', 'd')]
     """
     plan = Plan.checked(n_resamples, alpha, rng, workers)
-    as_given, variables = prepare(data, kernel, bandwidth)
+    prepared = prepare(Table(data, missing, groups), kernel, bandwidth)
+    as_given, variables = prepared.as_given, prepared.canonical
+    row_plan = RowModel(rows, prepared.groups, as_given[0].n).plan(as_given)
+    scheme = row_plan.schemes[-1]
     position = {variable.name: index for index, variable in enumerate(as_given)}
     sizes = _sizes(len(variables), max_size)
-    permuted = not _has_limit_law(variables, sizes[-1])
+    permuted = not (row_plan.independent and _has_limit_law(variables, sizes[-1]))
     if permuted:
         plan.require_reach(len(sizes))
-    rows = []
+    found = []
     for size in sizes:
         with serial_blas(), progress_bar(progress and permuted, f"Subsets of {size}") as advance:
             search = LargestInteraction(variables, size)
-            pvalues = _by_permutation(search, plan, advance) if permuted else search.limit_pvalues()
+            pvalues = (
+                _by_permutation(search, scheme, plan, advance)
+                if permuted
+                else search.limit_pvalues()
+            )
         for subset, score, pvalue in zip(
             search.subsets, search.observed_scores, pvalues, strict=True
         ):
             names = tuple(sorted((variables[j].name for j in subset), key=position.__getitem__))
             # The sizes share the level equally.
             pvalue = min(1.0, len(sizes) * pvalue)
-            rows.append(
+            found.append(
                 Subset(names, float(score), pvalue, verdict_of(pvalue, alpha) == "rejected", False)
             )
-    rows = _mark_smallest(rows)
-    pvalue = min(row.pvalue for row in rows)
+    found = _mark_smallest(found)
+    pvalue = min(row.pvalue for row in found)
     return DependentSubsets(
-        statistic=float(np.max([row.score for row in rows])),
+        statistic=float(np.max([row.score for row in found])),
         pvalue=pvalue,
         verdict=verdict_of(pvalue, alpha),
-        notes=(),
+        notes=(*prepared.notes, *row_plan.notes),
         test="subsets",
         alpha=plan.alpha,
         n_rows=variables[0].n,
@@ -234,5 +245,5 @@ def dependent_subsets(
         variables=tuple(position),
         max_size=sizes[-1],
         method="permutation" if permuted else "eigenvalue",
-        rows=tuple(rows),
+        rows=tuple(found),
     )

@@ -21,8 +21,9 @@ from causalanm.independence.procedures import (
 from causalanm.independence.results import IndependenceResult, Step
 from causalanm.independence.statistics import Solvable
 from causalanm.resampling.plan import Plan, Seed
-from causalanm.resampling.verdicts import verdict_of
-from causalanm.tables.columns import Data
+from causalanm.resampling.rows import RowModel
+from causalanm.resampling.streams import bootstraps
+from causalanm.tables.columns import Data, Groups, Table
 
 
 def _laws(chosen: Procedure, method: str, sigma: Sigma | None) -> Sequence[Law]:
@@ -42,6 +43,9 @@ def independence_test(
     kernel: KernelOption = "auto",
     bandwidth: BandwidthOption = None,
     sigma: Sigma | None = None,
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -51,7 +55,7 @@ def independence_test(
     Parameters
     ----------
     data : DataFrame, 2-D array, mapping of name to column, or list of columns
-        Independent observations in rows. In a mapping or a list, a 2-D array is one
+        Observations in rows. In a mapping or a list, a 2-D array is one
         vector-valued variable.
     test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
         "auto" is dHSIC on up to four variables. On more, where dHSIC alone goes blind, it combines
@@ -72,6 +76,13 @@ def independence_test(
         The Gaussian kernel's, in the variable's units. By default, the median rule's.
     sigma : "small", "large" or float, optional
         For "cgkdm" only; see `cgkdm_test`.
+    missing : {"error", "drop"}, default "error"
+        "drop" leaves out the rows with a missing value, and a note says how many.
+    rows : {"auto", "independent", "series"}, default "auto"
+        "series" shifts each variable in a circle, which keeps its own autocorrelation. "auto" runs
+        both tests if two or more variables are autocorrelated, and is inconclusive if they differ.
+    groups : column name or labels, optional
+        The cluster or subject of each row. Whole groups are resampled.
     rng : Generator or int, optional
         Source of the resamples. Pass a seed to repeat a result.
     workers : int, default -1
@@ -102,21 +113,28 @@ def independence_test(
         raise InputError("The cgkdm test has its own kernel on ranks. Set its bandwidth by sigma.")
     plan = Plan.checked(n_resamples, alpha, rng, workers)
     # Ranks need no bandwidth, so any will do for them.
-    as_given, canonical = prepare(data, kernel, 1.0 if copula else bandwidth, 4 if copula else None)
+    table = Table(data, missing, groups)
+    prepared = prepare(table, kernel, 1.0 if copula else bandwidth, 4 if copula else None)
+    as_given, canonical = prepared.as_given, prepared.canonical
+    row_plan = RowModel(rows, prepared.groups, as_given[0].n).plan(as_given)
     d, names = len(as_given), tuple(variable.name for variable in as_given)
     # The comparator is defined on the variables in the order given.
     variables = as_given if test == "pairwise" else rankable(canonical) if copula else canonical
-    choice = choose(resolve_test(test, d), method, variables)
+    choice = choose(
+        resolve_test(test, d), method, variables, plan.alpha, independent_rows=row_plan.independent
+    )
     resampled = choice.method in RESAMPLING
     with serial_blas(), progress_bar(progress and resampled, "Resampling") as advance:
         chosen = procedure(test, variables, choice.engine, sigma)
         if resampled:
-            outcome = by_resampling(chosen, choice.method, plan, advance)
+            schemes = [bootstraps] if choice.method == "bootstrap" else row_plan.schemes
+            outcomes = [by_resampling(chosen, scheme, plan, advance) for scheme in schemes]
         else:
-            outcome = by_laws(chosen, _laws(chosen, choice.method, sigma), plan.alpha)
-    verdict = verdict_of(outcome.pvalue, plan.alpha)
+            outcomes = [by_laws(chosen, _laws(chosen, choice.method, sigma), plan.alpha)]
+    outcome = outcomes[-1]
+    verdict, row_notes = row_plan.judge([each.pvalue for each in outcomes], plan.alpha)
     pair = chosen.strongest_pair(outcome.standings) if verdict == "rejected" else None
-    notes = list(choice.notes)
+    notes = [*prepared.notes, *row_notes, *choice.notes]
     if test == "dhsic" and d > MOST_VARIABLES_FOR_DHSIC and verdict != "rejected":
         notes.append(
             f"On {d} variables dHSIC can miss even a strongly dependent pair. "
@@ -153,6 +171,9 @@ def dhsic_test(
     alpha: float = 0.05,
     kernel: KernelOption = "auto",
     bandwidth: BandwidthOption = None,
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -179,6 +200,9 @@ def pairwise_hsic_test(
     alpha: float = 0.05,
     kernel: KernelOption = "auto",
     bandwidth: BandwidthOption = None,
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -206,6 +230,9 @@ def cgkdm_test(
     sigma: Sigma | None = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,

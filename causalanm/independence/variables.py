@@ -13,6 +13,7 @@ from causalanm.independence.bandwidth import median_bandwidth, spread_rows, squa
 from causalanm.independence.factors import Factor, nystrom
 from causalanm.independence.gauss_transform import scalar_row_means
 from causalanm.independence.pair_sum import row_means
+from causalanm.resampling.rows import autocorrelation
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import binary_magnitude
 
@@ -86,6 +87,10 @@ class Variable(ABC):
         return self.resampled_row_means(unchanged(1, self.n)[0])[0]
 
     @cached_property
+    def autocorrelation(self) -> float:
+        return autocorrelation(self.row_means)
+
+    @cached_property
     def factor(self) -> Factor:
         return nystrom(self.gram, self.n, *self._sample_and_landmarks())
 
@@ -122,6 +127,10 @@ class Points(Variable):
     @cached_property
     def coordinates(self) -> Floats:
         return kernel_coordinates(self.values, self.bandwidth)
+
+    @cached_property
+    def autocorrelation(self) -> float:
+        return max(map(autocorrelation, self.values))
 
     def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
         squared = squared_distances(self.coordinates[:, rows], self.coordinates[:, columns])

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-INK, GREY, PALE = "#222222", "#777777", "#EEF3F7"
+INK, GREY, PALE, PALE_RED = "#222222", "#777777", "#EEF3F7", "#FBEBDF"
 VERDICT_COLOURS = {"rejected": RED, "not rejected": GREEN, "inconclusive": GREY}
 
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from causalanm.errors import InputError
-from causalanm.regression.fit import Floats
+from causalanm.regression.fit import Floats, over_resamples
+
+# For each parent, as an arbitrary regressor does not say how flexible it is.
+_ASSUMED_DOF = 8.0
 
 
 def _fresh_pygam(gam: Any, n_parents: int) -> Any:
@@ -54,12 +57,15 @@ def _fresh(regressor: Any, n_parents: int, seed: int) -> Any:
 
 
 class AdaptedFit:
-    """A copy of the user's regressor, fitted; every refit gets another copy."""
+    """A copy of the user's regressor, fitted; every refit gets another copy. It gets no weights."""
 
-    def __init__(self, parents: Floats, y: Floats, *, regressor: Any, seed: int) -> None:
+    def __init__(
+        self, parents: Floats, y: Floats, *, regressor: Any, seed: int, spread: Floats | None = None
+    ) -> None:
         self._regressor, self._seed = regressor, seed
         self.estimator = self._fit(parents, y)
-        self.residuals = self.noise = y - self.predict(parents)
+        self.residuals = (y - self.predict(parents)) / (1 if spread is None else spread)
+        self.dof = _ASSUMED_DOF * len(parents)
 
     def _fit(self, parents: Floats, y: Floats) -> Any:
         estimator = _fresh(self._regressor, len(parents), self._seed)
@@ -81,10 +87,13 @@ class AdaptedFit:
     def predict(self, parents: Floats) -> Floats:
         return self._predict(self.estimator, parents)
 
-    def regenerate(self, parents: Floats, noise: Floats) -> tuple[Floats, Floats]:
-        values = noise + [self.predict(resample) for resample in parents]
+    def regenerate(
+        self, parents: Floats, noise: Floats, spread: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        spread = np.ones(1) if spread is None else spread
+        values = over_resamples(self.predict, parents) + spread * noise
         refitted = [
             self._predict(self._fit(resample, y), resample)
             for resample, y in zip(parents, values, strict=True)
         ]
-        return values, values - refitted
+        return values, (values - refitted) / spread

@@ -22,6 +22,8 @@ def warp_steps(parent: Floats) -> Floats:
     knots at quantiles starve its tails. Even knots on the warped parent lie halfway between.
     """
     distinct = np.unique(parent)
+    # A parent can be constant among the rows that a fit sees. It then gets no spline.
+    distinct = distinct if len(distinct) > 1 else np.arange(2.0)
     positions = np.unique(np.rint(_WARP_QUANTILES * (len(distinct) - 1)).astype(np.intp))
     edges, counts = distinct[positions], np.diff(positions)
     widths = np.diff(edges)
@@ -43,6 +45,10 @@ class Design:
     starts: Starts
     entries: Floats
     n_columns: int
+
+    def over(self, spread: Floats) -> "Design":
+        """Each row divided by its spread."""
+        return Design(self.starts, self.entries / spread[:, None], self.n_columns)
 
     def times(self, coefficients: Floats) -> Floats:
         fitted = np.empty(self.starts.shape[1])
@@ -69,6 +75,7 @@ class Basis:
 
     sizes: NDArray[np.intp]
     all_steps: Floats
+    ridge: float = RIDGE
 
     @cached_property
     def steps(self) -> Floats:
@@ -77,6 +84,10 @@ class Basis:
     @property
     def _n_linear_blocks(self) -> int:
         return len(self.sizes) // 4 + 1
+
+    @property
+    def n_blocks(self) -> int:
+        return self._n_linear_blocks + len(self.splines)
 
     @cached_property
     def splines(self) -> NDArray[np.intp]:
@@ -107,16 +118,15 @@ class Basis:
 
     def penalty(self, smoothing: Floats) -> Floats:
         """The penalty matrix for one smoothing parameter (pyGAM's `lam`) per spline."""
-        matrix = RIDGE * np.eye(self.n_columns)
+        matrix = self.ridge * np.eye(self.n_columns)
         for span, strength in zip(self.spans, smoothing, strict=True):
             matrix[span, span] += strength * self.roughness[span, span]
         return matrix
 
     def blank_design(self, n: int) -> Design:
         """A design that holds only what does not depend on the parents."""
-        n_blocks = self._n_linear_blocks + len(self.splines)
-        starts = np.repeat(4 * np.arange(n_blocks, dtype=np.uint32)[:, None], n, axis=1)
-        entries = np.zeros((n_blocks, n, 4))
+        starts = np.repeat(4 * np.arange(self.n_blocks, dtype=np.uint32)[:, None], n, axis=1)
+        entries = np.zeros((self.n_blocks, n, 4))
         entries[0, :, 0] = 1
         return Design(starts, entries, self.n_columns)
 

@@ -10,15 +10,19 @@ Floats = NDArray[np.float64]
 
 
 class Fit(Protocol):
-    """One node regressed on its parents. Parents come in the shape (..., n_parents, n)."""
+    """One node regressed on its parents. Parents come in the shape (..., n_features, n).
+
+    Given a `spread`, the noise is that many times as wide in each row, and residuals are divided
+    by it.
+    """
 
     @property
     def residuals(self) -> Floats:
         """The node minus its fitted values."""
 
     @property
-    def noise(self) -> Floats:
-        """The values from which the noise of regenerated data is drawn."""
+    def dof(self) -> float:
+        """The degrees of freedom that the fit has used."""
 
     @property
     def estimator(self) -> Any:
@@ -30,28 +34,21 @@ class Fit(Protocol):
     def predict(self, parents: Floats) -> Floats:
         """The fitted function at new rows."""
 
-    def regenerate(self, parents: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    def regenerate(
+        self, parents: Floats, noise: Floats, spread: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         """For each resample, the node's new values, and their residuals under a fresh fit."""
 
 
-Fitter = Callable[[Floats, Floats], Fit]
-"""Regresses its second argument on the parents in its first."""
+Fitter = Callable[..., Fit]
+"""Takes the parents, the node and perhaps a `spread`."""
 
 
-class MeanFit:
-    """The fit of a node without parents."""
+def side_by_side(parents: Floats) -> Floats:
+    """All resamples' rows as one long table, (n_features, n_resamples × n)."""
+    return parents.swapaxes(0, 1).reshape(parents.shape[1], -1)
 
-    estimator = None
 
-    def __init__(self, y: Floats) -> None:
-        self._mean = float(y.mean())
-        self.residuals = self.noise = y - self._mean
-
-    def features(self, parents: Floats) -> Floats:
-        return parents.T
-
-    def predict(self, parents: Floats) -> Floats:
-        return np.full(parents.shape[1], self._mean)
-
-    def regenerate(self, parents: Floats, noise: Floats) -> tuple[Floats, Floats]:
-        return noise + self._mean, noise
+def over_resamples(function: Callable[[Floats], Floats], parents: Floats) -> Floats:
+    """A function of the parents for each resample, in the shape (n_resamples, n)."""
+    return function(side_by_side(parents)).reshape(len(parents), -1)

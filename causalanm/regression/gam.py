@@ -9,39 +9,31 @@ from causalanm.regression import spline_kernels as kernels
 from causalanm.regression.basis import RIDGE
 from causalanm.regression.fit import Floats
 from causalanm.regression.smoothing import solve_gam
-from causalanm.resampling.streams import permutations
-
-_SHARPENING_ROUNDS, _SHARPENING_REFITS = 3, 12
 
 
 class GamFit:
     """An additive model on pyGAM's terms, solved directly because it is refitted so often."""
 
-    def __init__(self, parents: Floats, y: Floats, *, robust: bool, curved: bool = True) -> None:
+    def __init__(
+        self,
+        parents: Floats,
+        y: Floats,
+        *,
+        robust: bool,
+        curved: bool = True,
+        undersmoothed: bool = False,
+        spread: Floats | None = None,
+    ) -> None:
         self._parents, self._y = parents, y
-        solution = solve_gam(parents, y, robust=robust, curved=curved)
+        spread = np.ones(len(y)) if spread is None else spread
+        solution = solve_gam(
+            parents, y, spread, robust=robust, curved=curved, undersmoothed=undersmoothed
+        )
         self.basis, self.smoothing = solution.basis, solution.smoothing
         self.coefficients, self.loss = solution.coefficients, solution.loss
-        self.residuals, self.weights = solution.residuals, solution.weights
+        self.residuals, self.weights = solution.residuals, solution.weights / spread**2
         self._penalty = self.basis.penalty(self.smoothing)
         self.dof = solution.dof
-
-    @cached_property
-    def noise(self) -> Floats:
-        """Noise which, once fitted, leaves residuals distributed like the observed ones.
-
-        Fitting shrinks the noise and blurs its edges. Resampling the residuals themselves would do
-        that twice, and understate the null for noise with a sharp edge, such as uniform.
-        """
-        target = noise = np.sort(self.residuals)
-        refits = range(_SHARPENING_REFITS)
-        parents = np.repeat(self._parents[None], len(refits), axis=0)
-        # These orders only average over where the noise falls, so a fixed seed serves.
-        orders = permutations(0, refits, range(1), len(target))[:, 0]
-        for _ in range(_SHARPENING_ROUNDS):
-            refitted = np.sort(self.regenerate(parents, noise[orders])[1], axis=1)
-            noise = np.sort(noise + target - np.median(refitted, axis=0))
-        return noise
 
     def features(self, parents: Floats) -> Floats:
         return self.basis.features(parents)
@@ -49,13 +41,16 @@ class GamFit:
     def predict(self, parents: Floats) -> Floats:
         return self.basis.design(parents).times(self.coefficients)
 
-    def regenerate(self, parents: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    def regenerate(
+        self, parents: Floats, noise: Floats, spread: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         """Refit with the basis, the smoothing and the loss held fixed."""
         n, size = noise.shape[1], self.basis.n_columns
         design = self.basis.blank_design(n)
         values, residuals = np.empty_like(noise), noise.copy()
         kernels.refit(
             parents,
+            np.empty((0, n)) if spread is None else spread,
             self.basis.steps,
             self.basis.splines,
             self._penalty,
@@ -70,7 +65,7 @@ class GamFit:
             values,
             residuals,
         )
-        return values, residuals
+        return values if spread is None else values * spread, residuals
 
     @cached_property
     def estimator(self) -> Any:

@@ -48,7 +48,7 @@ class Solution:
         return self.loss.weights(self.residuals)
 
 
-def _solve(
+def solve_weighted(
     basis: Basis, design: Design, y: Floats, weights: Floats, smoothing: Floats, robust: bool
 ) -> Solution:
     """One weighted solve, and the loss that its residuals call for."""
@@ -63,26 +63,29 @@ def _solve(
     return replace(solution, loss=Loss.suited_to(residuals, math.sqrt(len(y) / solution.spare_dof)))
 
 
-def _towards_reml(solution: Solution) -> Floats:
-    """The smoothing after one step of Wood and Fasiolo's Fellner-Schall update."""
+def _variance(solution: Solution) -> float:
     pull = solution.loss.pull(solution.residuals)
     curvature = max(np.count_nonzero(pull == solution.residuals) / len(pull), 0.3)
-    variance = pull @ pull / solution.spare_dof / curvature
+    return float(pull @ pull) / solution.spare_dof / curvature
+
+
+def towards_reml(solution: Solution, variance: float) -> Floats:
+    """The smoothing after one step of Wood and Fasiolo's Fellner-Schall update."""
     bends = [np.diff(solution.coefficients[span], 2) for span in solution.basis.spans]
     roughness = np.maximum([bend @ bend for bend in bends], 1e-100)
     return np.clip(variance * solution.spline_dof / roughness, *_SMOOTHING_RANGE)
 
 
 def _select_smoothing(
-    basis: Basis, parents: Floats, y: Floats, weights: Floats, robust: bool
+    basis: Basis, design: Design, y: Floats, weights: Floats, robust: bool
 ) -> Solution:
-    design = basis.design(parents)
     # Starting rough finds wiggles that a smooth start would take for noise.
-    solution = _solve(basis, design, y, weights, np.full(len(basis.splines), 0.01), robust)
+    solution = solve_weighted(basis, design, y, weights, np.full(len(basis.splines), 0.01), robust)
     solution = _within_budget(solution, y, robust)
     for _ in range(_MOST_UPDATES):
         last = solution
-        solution = _solve(basis, design, y, last.weights, _towards_reml(last), robust)
+        smoothing = towards_reml(last, _variance(last))
+        solution = solve_weighted(basis, design, y, last.weights, smoothing, robust)
         change = np.abs(solution.spline_dof - last.spline_dof)
         if np.all(change < 0.02 + 0.005 * last.spline_dof) and (
             solution.loss.width >= 0.99 * last.loss.width
@@ -93,7 +96,7 @@ def _select_smoothing(
 
 def _resmoothed(solution: Solution, y: Floats, factor: float, robust: bool) -> Solution:
     smoothing = solution.smoothing * factor
-    return _solve(solution.basis, solution.design, y, solution.weights, smoothing, robust)
+    return solve_weighted(solution.basis, solution.design, y, solution.weights, smoothing, robust)
 
 
 def _within_budget(solution: Solution, y: Floats, robust: bool) -> Solution:
@@ -120,27 +123,33 @@ def _converge(solution: Solution, y: Floats) -> Solution:
     return solution
 
 
-def _largest_sizes(parents: Floats) -> NDArray[np.intp]:
+def largest_sizes(parents: Floats) -> NDArray[np.intp]:
     """The most basis functions that each parent can support; 0 where only a line can be fitted."""
     n_parents, n = parents.shape
-    if 1 + 2 * n_parents > _MOST_DOF_SHARE * n:
-        return np.zeros(n_parents, np.intp)
     distinct = np.array([len(np.unique(parent)) for parent in parents])
-    room = np.clip(n // (2 * n_parents), 2 * _SMALLEST_SPLINE, _LARGEST_SPLINE)
+    n_curves = max(1, int(np.sum(distinct > 2)))
+    if 1 + n_parents + n_curves > _MOST_DOF_SHARE * n:
+        return np.zeros(n_parents, np.intp)
+    room = np.clip(n // (2 * n_curves), 2 * _SMALLEST_SPLINE, _LARGEST_SPLINE)
     return np.where(distinct > 2, np.minimum(room, 2 * distinct + 2), 0)
 
 
-def solve_gam(parents: Floats, y: Floats, *, robust: bool, curved: bool) -> Solution:
+def solve_gam(
+    parents: Floats, y: Floats, spread: Floats, *, robust: bool, curved: bool, undersmoothed: bool
+) -> Solution:
     """Fit `y` on `parents`, of the shape (n_parents, n), all in standard units.
 
     Each spline starts generous, and then grows or shrinks to suit the freedom that REML uses.
+    Each row is divided by its `spread`, and so are the residuals.
     """
-    largest = _largest_sizes(parents) * curved
+    y = y / spread
+    largest = largest_sizes(parents) * curved
     steps = np.array([warp_steps(parent) for parent in parents])
     sizes = np.minimum(largest, min(_LARGEST_FIRST_SPLINE, round(3 * len(y) ** 0.4)))
     weights = (Loss(-10, 10) if robust else Loss()).weights(y)
     for attempt in range(_MOST_RESIZES):
-        solution = _select_smoothing(Basis(sizes, steps), parents, y, weights, robust)
+        basis = Basis(sizes, steps)
+        solution = _select_smoothing(basis, basis.design(parents).over(spread), y, weights, robust)
         weights = solution.weights
         wanted = np.zeros_like(sizes)
         wanted[sizes > 0] = np.rint(_FUNCTIONS_PER_DOF * solution.spline_dof) + 4
@@ -148,6 +157,6 @@ def solve_gam(parents: Floats, y: Floats, *, robust: bool, curved: bool) -> Solu
         if attempt and np.all(wanted <= 1.25 * sizes):
             break
         sizes = wanted
-    if robust:
+    if undersmoothed:
         solution = _resmoothed(solution, y, _UNDERSMOOTHING, robust)
     return _converge(_within_budget(solution, y, robust), y)

@@ -115,7 +115,7 @@ def add_cross_products(starts: Starts, entries: Floats, weights: Floats, matrix:
 
 
 @kernel
-def _factorise(matrix: Floats, factor: Floats) -> None:
+def factorise(matrix: Floats, factor: Floats) -> None:
     """Cholesky's factor of the lower triangle, with the diagonal stored as its reciprocal."""
     size = len(matrix)
     for column in range(size):
@@ -140,7 +140,7 @@ def _factorise(matrix: Floats, factor: Floats) -> None:
 
 
 @kernel
-def _solve(factor: Floats, vector: Floats) -> None:
+def solve(factor: Floats, vector: Floats) -> None:
     size = len(vector)
     for row in range(size):
         remainder = vector[row]
@@ -155,8 +155,19 @@ def _solve(factor: Floats, vector: Floats) -> None:
 
 
 @kernel
+def set_penalty_slope(penalty: Floats, coefficients: Floats, slope: Floats) -> None:
+    """slope = -penalty @ coefficients. A penalty on second differences has five diagonals."""
+    for i in range(len(slope)):
+        slope[i] = 0.0
+        for j in range(i - 2, i + 3):
+            if 0 <= j < len(slope):
+                slope[i] -= penalty[i, j] * coefficients[j]
+
+
+@kernel
 def refit(
     parents: Floats,
+    spread: Floats,
     steps: Floats,
     splines: NDArray[np.intp],
     penalty: Floats,
@@ -175,6 +186,7 @@ def refit(
 
     `residuals` is overwritten with those of the new fit. `low` and `high` are those of the
     `Loss`. Newton steps share one factorisation, and start from `truth`, which is near.
+    Unless `spread` is empty, `values` and the design are divided by it.
     """
     n, size = residuals.shape[1], len(truth)
     matrix, factor = matrices[0], matrices[1]
@@ -183,6 +195,12 @@ def refit(
     for resample in range(len(parents)):
         residual, value = residuals[resample], values[resample]
         fill_design(parents[resample], steps, splines, work, starts, entries)
+        if len(spread):
+            for row in range(n):
+                entries[0, row, 0] = 1.0
+                for block in range(len(entries)):
+                    for k in range(4):
+                        entries[block, row, k] /= spread[resample, row]
         multiply(starts, entries, truth, value)
         for row in range(n):
             value[row] += residual[row]
@@ -192,19 +210,14 @@ def refit(
             for j in range(size):
                 matrix[i, j] = penalty[i, j]
         add_cross_products(starts, entries, work, matrix)
-        _factorise(matrix, factor)
+        factorise(matrix, factor)
         for _ in range(_MOST_STEPS):
             for row in range(n):
                 below = residual[row] if residual[row] < high else high
                 work[row] = below if below > low else low
-            for i in range(size):
-                step[i] = 0.0
-                # A penalty on second differences has five diagonals.
-                for j in range(i - 2, i + 3):
-                    if 0 <= j < size:
-                        step[i] -= penalty[i, j] * coefficients[j]
+            set_penalty_slope(penalty, coefficients, step)
             add_projection(starts, entries, work, by_start, step)
-            _solve(factor, step)
+            solve(factor, step)
             for i in range(size):
                 coefficients[i] += step[i]
             multiply(starts, entries, step, work)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 Verdict = Literal["rejected", "not rejected", "inconclusive"]
 
 REPORT_WIDTH = 92
+NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def verdict_of(pvalue: float, alpha: float) -> Verdict:
@@ -18,7 +19,9 @@ def verdict_of(pvalue: float, alpha: float) -> Verdict:
 
 def paragraph(text: str) -> str:
     """`text` wrapped to the width of a report, with names and arrows left whole."""
-    return textwrap.fill(text, REPORT_WIDTH, break_on_hyphens=False, break_long_words=False)
+    text = text.replace(" -> ", f"{NO_BREAK}->{NO_BREAK}")
+    lines = textwrap.fill(text, REPORT_WIDTH, break_on_hyphens=False, break_long_words=False)
+    return lines.replace(NO_BREAK, " ")
 
 
 def sections(body: str, notes: Sequence[str], advice: str) -> str:

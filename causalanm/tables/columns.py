@@ -8,26 +8,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from causalanm.errors import InputError, did_you_mean, listing
+from causalanm.errors import InputError, check_choice, did_you_mean, listing
+from causalanm.tables.checks import Column, Rows, checked_column, is_missing
+from causalanm.tables.redundancy import redundancies
 
 Data = Any
 """A pandas or Polars frame, a 2-D array, a mapping of name to column, or a list of columns."""
+Groups = Any
+"""The name of the column that labels each row's cluster, the labels themselves, or None."""
 
-MOST_ROWS = 10_000_000
+MOST_ROWS, MOST_VARIABLES = 10_000_000, 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    """One checked variable.
+class Selection:
+    """Checked columns, cut down to `rows`. `groups` numbers each of those rows' cluster."""
 
-    `values` has the shape (n_coordinates, n). If `categorical`, it holds the levels' codes.
-    """
-
-    name: Hashable
-    values: NDArray[np.float64]
-    categorical: bool = False
+    columns: list[Column]
+    rows: Rows
+    groups: Rows | None
+    notes: tuple[str, ...]
 
 
 def plain_names(names: Iterable[Hashable]) -> list[str | int]:
@@ -38,7 +39,8 @@ def plain_names(names: Iterable[Hashable]) -> list[str | int]:
 class Table:
     """The user's data by column name. A column is checked only when it is used."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Data, missing: str = "error", groups: Groups = None) -> None:
+        check_choice("missing", missing, ("error", "drop"))
         self.index = data.index if isinstance(data, pd.DataFrame) else None
         if isinstance(data, pd.DataFrame | Mapping):
             named = list(data.items())
@@ -59,6 +61,12 @@ class Table:
         self._raw: dict[Hashable, Any] = dict(named)
         self._uses = Counter(name for name, _ in named)
         self.names = list(self._raw)
+        self._drop = missing == "drop"
+        self._labels, self._labels_name = groups, str(getattr(groups, "name", None) or "groups")
+        if groups is not None and np.ndim(groups) == 0:
+            name = self.find(groups)
+            self.names.remove(name)
+            self._labels, self._labels_name = self._raw.pop(name), str(name)
 
     def find(self, name: Hashable) -> Hashable:
         """The column called `name`. Graph text spells the column 0 as "0"."""
@@ -67,31 +75,72 @@ class Table:
         for candidate in self.names:
             if str(candidate) == str(name):
                 return candidate
+        if self._labels is not None and str(name) == self._labels_name:
+            raise InputError(f"{name!r} labels the groups, so it cannot also be a variable.")
         raise InputError(
             f"{name!r} is not a column of the data.{did_you_mean(name, self.names)} "
             f"The columns are {listing(self.names)}."
         )
 
-    def columns(self, names: Collection[Hashable], *, fewest_rows: int) -> list[Column]:
-        """Check the named columns, and report all their problems at once."""
-        if len(names) < 2:
-            raise InputError(
-                f"At least two variables are needed, and there is {len(names) or 'none'}"
-                + (f": {listing(names)}." if names else ".")
-            )
-        if repeated := [name for name in names if self._uses[name] > 1]:
-            raise InputError(f"More than one column is named {listing(repeated)}. Rename them.")
+    def select(
+        self, names: Collection[Hashable], *, fewest_rows: int, distinct: bool = False
+    ) -> Selection:
+        """Check the named columns, and report all their problems at once.
+
+        With `distinct`, a column that others determine linearly is a problem too.
+        """
+        _check_count(names)
+        repeated = [name for name in names if self._uses[name] > 1]
+        problems = [f"More than one column is named {name!r}. Rename them." for name in repeated]
         frames = {name: _as_frame(name, self._raw[name]) for name in names}
-        _check_rows({name: len(frame[0]) for name, frame in frames.items()}, fewest_rows)
-        columns, problems = [], []
-        for name, frame in frames.items():
+        labels = object()
+        if self._labels is not None:
+            frames[labels] = _as_frame(self._labels_name, self._labels)[:1]
+        titles = {name: self._labels_name if name is labels else name for name in frames}
+        n = _common_length({titles[name]: len(frame[0]) for name, frame in frames.items()})
+        gaps = {
+            name: np.any([is_missing(titles[name], series) for series in frame], axis=0)
+            for name, frame in frames.items()
+        }
+        gaps = {name: gap for name, gap in gaps.items() if gap.any()}
+        rows = np.flatnonzero(~np.any([np.zeros(n, bool), *gaps.values()], axis=0))
+        counts = [
+            f"{titles[name]!r} is missing {gap.sum()} of {n} values" for name, gap in gaps.items()
+        ]
+        if not self._drop:
+            for count, gap in zip(counts, gaps.values(), strict=True):
+                problems.append(f"Column {count}, the first in row {gap.argmax() + 1}.")
+        if not self._drop and gaps:
+            problems[-1] += (
+                f" To drop the incomplete rows, {n - len(rows)} in all, use --missing drop "
+                '(missing="drop" in Python).'
+            )
+        elif len(rows) < fewest_rows:
+            why = f" complete ones ({'; '.join(counts)})" if gaps else ""
+            raise InputError(
+                f"Too few rows: {len(names)} variables need at least {fewest_rows} rows, and the "
+                f"data have {len(rows)}{why}. Add rows or use fewer variables."
+            )
+        columns = []
+        for name in names:
+            own = rows if self._drop else np.flatnonzero(~gaps[name]) if name in gaps else None
+            frame = [s if own is None or len(own) == n else s.iloc[own] for s in frames[name]]
             try:
-                columns.append(_checked(name, frame))
+                if len(frame[0]) > 1 and name not in repeated:
+                    columns.append(
+                        checked_column(name, frame, np.arange(n) if own is None else own)
+                    )
             except InputError as problem:
                 problems.append(str(problem))
+        if distinct:
+            problems += redundancies([c for c in columns if self._drop or c.name not in gaps])
         if problems:
             raise InputError("\n".join(problems))
-        return columns
+        groups = pd.factorize(frames[labels][0].iloc[rows])[0] if labels in frames else None
+        note = (
+            f"{len(rows):,} of {n:,} rows were used; the others were dropped: {'; '.join(counts)}."
+        )
+        return Selection(columns, rows, groups, (note,) * bool(gaps))
 
 
 def _from_polars(series: Any) -> Any:
@@ -117,7 +166,20 @@ def _as_frame(name: Hashable, raw: Any) -> "list[pd.Series[Any]]":
     )
 
 
-def _check_rows(lengths: dict[Hashable, int], fewest_rows: int) -> None:
+def _check_count(names: Collection[Hashable]) -> None:
+    if len(names) < 2:
+        raise InputError(
+            f"At least two variables are needed, and there is {len(names) or 'none'}"
+            + (f": {listing(names)}." if names else ".")
+        )
+    if len(names) > MOST_VARIABLES:
+        raise InputError(
+            f"{len(names):,} variables are over the limit of {MOST_VARIABLES:,}. Choose some "
+            "columns, and check that each row of the table is one observation."
+        )
+
+
+def _common_length(lengths: dict[Hashable, int]) -> int:
     first, n = next(iter(lengths.items()))
     for name, length in lengths.items():
         if length != n:
@@ -125,69 +187,6 @@ def _check_rows(lengths: dict[Hashable, int], fewest_rows: int) -> None:
                 f"Variable {first!r} has {n} rows but {name!r} has {length}. "
                 "Every variable needs one value in each row."
             )
-    if n < fewest_rows:
-        raise InputError(
-            f"Too few rows: {len(lengths)} variables need at least {fewest_rows} rows, and the "
-            f"data have {n}. Add rows or use fewer variables."
-        )
     if n > MOST_ROWS:
         raise InputError(f"{n:,} rows are over the limit of {MOST_ROWS:,}. Use a random sample.")
-
-
-def _checked(name: Hashable, frame: "list[pd.Series[Any]]") -> Column:
-    missing = np.any([pd.isna(series.array) for series in frame], axis=0)
-    if missing.any():
-        raise InputError(
-            f"Column {name!r} is missing {missing.sum()} of {len(missing)} values, the first in "
-            f"row {missing.argmax() + 1}. Drop those rows or leave the column out."
-        )
-    converted = [_as_numbers(name, series) for series in frame]
-    values = np.array([numbers for numbers, _ in converted])
-    kinds = {categorical for _, categorical in converted}
-    if len(kinds) > 1:
-        raise InputError(f"Variable {name!r} mixes numbers with categories. Split it in two.")
-    infinite = np.isinf(values).any(axis=0)
-    if infinite.any():
-        raise InputError(
-            f"Column {name!r} is infinite in {infinite.sum()} of {len(infinite)} rows, first in "
-            f"row {infinite.argmax() + 1}. Correct or drop those rows."
-        )
-    # A spread of a few units in the last place is rounding: 0.1 + 0.2 beside 0.3.
-    low, high = values.min(axis=1), values.max(axis=1)
-    if np.all(high <= low + 4 * np.abs(np.spacing(low))):
-        raise InputError(
-            f"Column {name!r} is constant, so it cannot depend on anything. Leave it out."
-        )
-    return Column(name, values, kinds.pop())
-
-
-def _as_numbers(name: Hashable, series: "pd.Series[Any]") -> tuple[NDArray[np.float64], bool]:
-    """The values, or the codes of the levels, and whether they are codes."""
-    kind = series.dtype.kind
-    if kind in "iuf":
-        return series.to_numpy(np.float64), False
-    if kind in "cmM":
-        what = "complex numbers" if kind == "c" else "dates or times"
-        raise InputError(f"Column {name!r} holds {what}. Convert it to numbers or leave it out.")
-    try:
-        codes, levels = pd.factorize(series)
-    except TypeError:
-        raise InputError(f"Column {name!r} must hold one number or word in each row.") from None
-    declared = isinstance(series.dtype, pd.CategoricalDtype)
-    if not declared and pd.api.types.infer_dtype(levels) != "boolean":
-        numbers = pd.to_numeric(levels.to_numpy(object), errors="coerce").astype(np.float64)
-        words = np.isnan(numbers)
-        if not words.any():
-            return numbers[codes], False
-        if 2 * words.sum() < len(levels):
-            row = int(words[codes].argmax())
-            raise InputError(
-                f"Column {name!r} holds numbers, but row {row + 1} has {series.iloc[row]!r}. "
-                "Correct that cell."
-            )
-    if 2 * len(levels) > len(series) and len(levels) > 10:
-        raise InputError(
-            f"Column {name!r} has {len(levels)} different labels in {len(series)} rows, such as "
-            f"{levels[0]!r}, like an ID or a date. Leave it out, or convert it to plain numbers."
-        )
-    return codes.astype(np.float64), True
+    return n

@@ -1,4 +1,4 @@
-"""Reading a delimited text file as people save or type it."""
+"""Reading a table as people save or type it."""
 
 import csv
 import io
@@ -7,18 +7,24 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from causalanm.errors import InputError, reading
+from causalanm.errors import InputError, check_choice, listing, reading
+from causalanm.tables.checks import is_missing
+from causalanm.tables.columns import MOST_ROWS
 
 _BLANKS = r"\s+"
 # In order of preference: commas inside a semicolon or tab file are decimal marks.
 _SEPARATORS = ("\t", ";", ",", _BLANKS)
 _SAMPLE_LINES = 200
-_MISSING = ["na", "Na", "N.A.", "n.a.", "NAN", "-", "--", "?", ".", "missing", "#DIV/0!", "#VALUE!"]
+# pandas' own list has "None", which can be a category. The column checks settle words like that.
+_MISSING = ["", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "?"]
+_MISSING += [".", "--", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
+_EXTRAS = {".xlsx": "excel", ".xlsm": "excel", ".parquet": "parquet", ".pq": "parquet"}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
@@ -67,7 +73,7 @@ def _decimal_mark(cells: list[str], separator: str, source: str) -> str:
 
 
 def _parse(text: str, source: str) -> pd.DataFrame:
-    lines = list(islice(io.StringIO(text), _SAMPLE_LINES))
+    lines = [line[0] for line in islice(re.finditer(r".*\n|.+", text), _SAMPLE_LINES)]
     for separator in _SEPARATORS:
         if rows := _table_rows(lines, separator):
             break
@@ -94,17 +100,24 @@ def _parse(text: str, source: str) -> pd.DataFrame:
         names = ["", *names]
     first = body[0][0]
     rest = text[sum(map(len, lines[:first])) :]
+    decimal = _decimal_mark([cell for _, cells in body for cell in cells], separator, source)
     frame = pd.read_csv(
         # Blank lines stand in for the title and header, so that errors count lines as editors do.
-        io.StringIO("\n" * first + rest.replace("\N{MINUS SIGN}", "-")),
+        io.BytesIO(("\n" * first + rest.replace("\N{MINUS SIGN}", "-")).encode()),
         sep=separator,
         names=range(max(len(cells) for _, cells in rows[:2])),
-        decimal=_decimal_mark([cell for _, cells in body for cell in cells], separator, source),
+        decimal=decimal,
         skipinitialspace=True,
+        keep_default_na=False,
         na_values=_MISSING,
         low_memory=False,
+        nrows=MOST_ROWS + 1,
     )
-    return _named(frame.dropna(how="all").reset_index(drop=True), names)
+    if len(frame) > MOST_ROWS:
+        raise InputError(f"{source} is over the limit of {MOST_ROWS:,} rows. Use a random sample.")
+    if frame[0].hasnans:
+        frame = frame.dropna(how="all").reset_index(drop=True)
+    return _tidied(_named(frame, names), decimal)
 
 
 def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -115,13 +128,26 @@ def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         for position, name in enumerate(names)
         if name or not (frame[position].isna().all() or (position == 0 and _counts(frame[0])))
     ]
-    frame = frame[kept].set_axis([names[i] or f"column {i + 1}" for i in kept], axis="columns")
+    return frame[kept].set_axis([names[i] or f"column {i + 1}" for i in kept], axis="columns")
+
+
+def _tidied(frame: pd.DataFrame, decimal: str) -> pd.DataFrame:
+    """Trim the text cells. One word turns a column into text, whose numbers must still parse."""
     for position, dtype in enumerate(frame.dtypes):
         if (
             isinstance(dtype, pd.StringDtype)
             or pd.api.types.infer_dtype(frame.iloc[:, position]) == "string"
         ):
-            frame.isetitem(position, frame.iloc[:, position].str.strip().array)
+            cells = frame.iloc[:, position].str.strip()
+            if decimal == ",":
+                cells = cells.str.replace(
+                    r"^([-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True
+                )
+            cells = cells.mask(cells.isin(_MISSING))
+            cells = cells.mask(is_missing(position, cells))
+            with suppress(ValueError):
+                cells = pd.to_numeric(cells)
+            frame.isetitem(position, cells.array)
     return frame
 
 
@@ -129,16 +155,50 @@ def _counts(column: "pd.Series[int]") -> bool:
     return column.dtype.kind in "iuf" and bool((column.diff()[1:] == 1).all())
 
 
-def read_table(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> pd.DataFrame:
-    """Read a text table with a header line; "-" is standard input.
+def _sheet_as_text(path: Path, sheet: str | None) -> str:
+    """As tab-separated text, so that titles and blank rows are handled as in any other table."""
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
+    filled = {name: cells for name, cells in sheets.items() if not cells.empty}
+    if sheet is None and len(filled) > 1:
+        raise InputError(f"{path} has the sheets {listing(filled)}. Name one with --sheet.")
+    if sheet is not None:
+        check_choice("sheet", sheet, filled)
+    cells = filled[sheet] if sheet else next(iter(filled.values()), pd.DataFrame())
+    return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+
+
+def _read_binary(path: Path, extra: str, sheet: str | None) -> str | pd.DataFrame:
+    try:
+        return _sheet_as_text(path, sheet) if extra == "excel" else pd.read_parquet(path)
+    except ImportError:
+        raise InputError(
+            f"Reading {path} needs the optional extra {extra!r}: in causalanm's folder, "
+            f"run pip install '.[{extra}]'."
+        ) from None
+    except (InputError, FileNotFoundError, PermissionError):
+        raise
+    # Each library has its own errors for a damaged file.
+    except Exception as error:
+        raise InputError(f"{path} is not a valid {extra.title()} file: {error}") from None
+
+
+def read_table(
+    path: str | os.PathLike[str], *, encoding: str = "utf-8-sig", sheet: str | None = None
+) -> pd.DataFrame:
+    """Read a text table, an Excel workbook (.xlsx) or a Parquet file; "-" is standard input.
 
     Commas, semicolons, tabs or blanks may separate the cells. Decimal commas, a title above the
-    header, blank rows and spaces round cells are understood.
+    header, blank rows and spaces round cells are understood. `sheet` picks among several sheets.
     """
     source = "standard input" if path == "-" else os.fspath(path)
     with reading(source):
-        raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        text = io.TextIOWrapper(io.BytesIO(raw), encoding).read()
+        if extra := _EXTRAS.get(Path(path).suffix.lower()):
+            text = _read_binary(Path(path), extra, sheet)
+        else:
+            raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+            text = io.TextIOWrapper(io.BytesIO(raw), encoding).read()
+    if isinstance(text, pd.DataFrame):
+        return text
     try:
         return _parse(text, source)
     except (pd.errors.ParserError, csv.Error) as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.tables.columns import Column
+from causalanm.tables.checks import Column
 
 _MAD_TO_SD = 1.4826
 
@@ -33,6 +33,19 @@ def robust_spread(deviations: NDArray[np.float64]) -> float:
     sizes = np.sort(np.abs(deviations))
     n = len(sizes)
     return float(max(_MAD_TO_SD * sizes[n // 2], 0.1 * sizes[9 * n // 10])) or float(sizes.mean())
+
+
+def grid_step(values: NDArray[np.float64]) -> float:
+    """The step to which `values` were rounded, or 0 if they lie on no grid that can be seen."""
+    gaps = np.diff(np.unique(values))
+    # Arithmetic can leave equal values a hair apart.
+    gaps = np.sort(gaps[gaps > 1e-6 * np.median(gaps)])
+    if len(gaps) < 4:
+        return 0.0
+    # A few values measured more finely than the rest do not set the step.
+    step = float(np.median(gaps[gaps < 1.5 * gaps[len(gaps) // 10]]))
+    multiples = gaps[gaps < 5.5 * step] / step
+    return step if np.mean(np.abs(multiples - np.rint(multiples)) < 0.15) > 0.8 else 0.0
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def test_any_text_is_a_dag_or_an_input_error(text):
         ("a -- b", "a -- b has no direction"),
         ("a ->", "Cannot read"),
         ('a -> "b', "Cannot read"),
-        ("digraph { a -> b }", "Cannot read"),
+        ("{ a -> b }", "Cannot read"),
         (nx.Graph([(0, 1)]), "undirected"),
         (np.array([[0, 1], [0, 0]]), "ndarray"),
         (["ab"], "not a .cause, effect. pair"),

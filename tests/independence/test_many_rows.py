@@ -8,19 +8,20 @@ from causalanm.independence.kernels import prepare
 from causalanm.independence.low_rank import COARSE, FINE
 from causalanm.independence.procedures import Engine
 from causalanm.resampling.streams import permutations
+from causalanm.tables.columns import Table
 
 
 @pytest.mark.parametrize("d", [2, 3, 6])
 @pytest.mark.parametrize("degrees", [1, 3, 100])
 def test_low_rank_statistic_is_close_on_the_scale_of_the_null(d, degrees, rng):
-    variables = prepare(rng.standard_t(degrees, (3000, d)), "auto", None)[0]
+    variables = prepare(Table(rng.standard_t(degrees, (3000, d))), "auto", None).as_given
     exact = Engine().dhsic(variables)
     error = Engine(FINE).dhsic(variables).value - exact.value
     assert abs(error) < 0.2 * exact.moments[1] ** 0.5
 
 
 def test_low_rank_resamples_follow_the_exact_ones(rng):
-    variables = prepare(rng.normal(size=(1500, 3)), "auto", None)[0]
+    variables = prepare(Table(rng.normal(size=(1500, 3))), "auto", None).as_given
     orders = permutations(0, range(30), range(3), 1500)
     for build in ("dhsic", "last_against_rest"):
         exact, rough = (

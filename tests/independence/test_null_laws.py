@@ -13,6 +13,7 @@ from scipy import stats
 from causalanm import dhsic_test, pairwise_hsic_test
 from causalanm.independence.bandwidth import median_bandwidth
 from causalanm.independence.kernels import prepare
+from causalanm.tables.columns import Table
 from causalanm.independence.laws import ChiSquareSum
 from causalanm.independence.moments import Summary, permutation_moments
 from causalanm.independence.spectrum import dense_weights, leading_weights
@@ -178,7 +179,7 @@ def test_twelve_row_fixture(data, statistic, moments, gamma_p, weights, eigenval
     assert gamma.bandwidths[:2] == pytest.approx((0.9192388155, 0.8485281374))
     # The reference values were simulated with a million draws.
     assert (spectral.pvalue, spectral.critical_value) == pytest.approx(eigenvalue, abs=2e-3)
-    variables = prepare(data, "auto", None)[0]
+    variables = prepare(Table(data), "auto", None).as_given
     assert DHSIC(variables).moments == pytest.approx(moments, rel=1e-8)
     found = dense_weights(variables)
     assert (found.max(), found.sum()) == pytest.approx(weights, rel=1e-8)
@@ -203,7 +204,7 @@ def test_chi_square_sum_matches_simulation(rng):
 
 
 def test_leading_weights_approach_the_dense_ones(rng):
-    variables = prepare(rng.normal(size=(1200, 3)), "auto", None)[0]
+    variables = prepare(Table(rng.normal(size=(1200, 3))), "auto", None).as_given
     dense, leading = dense_weights(variables)[-8:], leading_weights(variables)[-8:]
     assert leading == pytest.approx(dense, rel=0.25)
     assert leading.sum() == pytest.approx(dense.sum(), rel=0.05)
@@ -215,7 +216,9 @@ def test_every_method_agrees_with_its_critical_value_and_with_permutation(test, 
     x, y, z = rng.normal(size=(3, 300))
     for data in ([x, y, z], [x, y, z + 0.2 * x], [x, y, z + x**2]):
         result = test(data, method=method, rng=0)
-        assert result.method == method
+        # Bonferroni's bound reads further into the tail than a gamma law is good for.
+    handed_over = (test, method) == (pairwise_hsic_test, "gamma")
+    assert result.method == ("eigenvalue" if handed_over else method)
         assert result.rejected == (result.statistic > result.critical_value)
         assert result.pvalue == pytest.approx(test(data, rng=0).pvalue, abs=0.15)
 

@@ -7,6 +7,7 @@ import pytest
 from causalanm import InputError, dependent_subsets
 from causalanm.independence.interactions import LargestInteraction
 from causalanm.independence.kernels import prepare
+from causalanm.tables.columns import Table
 from tests import definitions
 
 
@@ -25,7 +26,7 @@ def test_a_pair_is_told_from_a_three_way_dependence(n, method, rng):
 
 @pytest.mark.parametrize("size", [2, 3, 4])
 def test_scores_follow_the_products_of_centred_kernels(size, rng):
-    variables = prepare(pair_and_triple(rng, 200), "auto", None)[0]
+    variables = prepare(Table(pair_and_triple(rng, 200)), "auto", None).as_given
     centred = [definitions.centred(v.gram()) for v in variables]
     centred = [k / np.sqrt(np.mean(k**2)) for k in centred]
     expected = [

@@ -1,6 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
+from causalanm.regression.additive import Additive
 from causalanm.regression.gam import GamFit
 from causalanm.regression.loss import Loss
 from causalanm.resampling.streams import permutations
@@ -45,7 +48,7 @@ def test_refit_finds_the_minimiser(noise, robust, rng):
     parents, _, y = sample(rng, noise)
     fit = GamFit(parents, y, robust=robust)
     parents = np.array([rng.permutation(parent) for parent in parents])
-    errors = rng.permutation(fit.noise)
+    errors = rng.permutation(fit.residuals)
     values, residuals = fit.regenerate(parents[None], errors[None])
     assert values[0] == pytest.approx(fit.predict(parents) + errors)
 
@@ -63,7 +66,9 @@ def test_refit_finds_the_minimiser(noise, robust, rng):
 
 def test_basis_and_smoothing_follow_the_data(rng):
     x, noise = rng.uniform(-1, 1, (1, 2000)), rng.normal(0, 0.3, 2000)
-    line, waves = (GamFit(x, f + noise, robust=True) for f in (x[0], np.sin(40 * x[0])))
+    line, waves = (
+        GamFit(x, f + noise, robust=True, undersmoothed=True) for f in (x[0], np.sin(40 * x[0]))
+    )
     assert line.dof < 8
     assert waves.dof > 40
     assert np.std(waves.residuals - noise) < 0.08
@@ -89,11 +94,14 @@ def test_loss_sits_on_the_steep_side_of_skewed_noise(rng):
 
 def test_sharpened_noise_leaves_residuals_like_the_observed(rng):
     x = rng.normal(size=(3, 100))
-    fit = GamFit(x, np.sin(3 * x).sum(axis=0) + rng.uniform(-0.5, 0.5, 100), robust=True)
+    y = np.sin(3 * x).sum(axis=0) + rng.uniform(-0.5, 0.5, 100)
+    fitter = partial(GamFit, robust=True, undersmoothed=True)
+    mechanism = Additive(x, y, np.zeros((2, 100)), np.zeros(3), fitter=fitter, step=0)
+    fit = mechanism.fit
     orders = permutations(1, range(50), range(1), 100)[:, 0]
 
     def spread(noise):
         return fit.regenerate(np.repeat(x[None], 50, axis=0), noise[orders])[1].std()
 
     assert spread(fit.residuals) < 0.9 * fit.residuals.std()
-    assert spread(fit.noise) == pytest.approx(fit.residuals.std(), rel=0.05)
+    assert spread(mechanism.noise) == pytest.approx(fit.residuals.std(), rel=0.05)

@@ -22,6 +22,8 @@ X = np.sin(np.arange(30.0))
         ([f"plot {i}" for i in range(30)], "ID"),
         (pd.date_range("2020-01-01", periods=30), "dates"),
         (X + 1j, "complex"),
+        (["2020-01-01", "2020-01-02"] * 15, "dates"),
+        ([*"01" * 14, "yes", "no"], "row 29 has .yes"),
         (X[:20], "30 rows but 'y' has 20"),
         (3.0, "column of values"),
     ],
@@ -32,7 +34,7 @@ def test_bad_columns(column, message):
 
 
 def test_all_problems_are_reported_at_once():
-    with pytest.raises(InputError, match=r"(?s)'a' is constant.*'b' is missing"):
+    with pytest.raises(InputError, match=r"(?s)'b' is missing.*'a' is constant"):
         dhsic({"a": np.ones(30), "b": np.full(30, np.nan), "c": X})
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from causalanm import InputError, read_table
+from causalanm import InputError, independence_test, read_table
 
 CLEAN = pd.DataFrame({"soil moisture": [1.5, -2.25, 30.0], "site": ["a", "b", "a"], "n": [4, 9, 2]})
 
@@ -35,7 +35,7 @@ def test_files_as_people_save_them(read, text):
 
 
 def test_missing_values_stay_missing(read):
-    assert read("a,b\n1,NA\n,2\nn/a,-\n3,4\n5,6\n").isna().sum().tolist() == [1, 1]
+    assert read("a,b\n1,NA\n,2\nn/a,-\n3,4\n5,6\n").isna().sum().tolist() == [2, 2]
 
 
 def test_another_encoding_must_be_named(read):
@@ -60,3 +60,27 @@ def test_another_encoding_must_be_named(read):
 def test_bad_files(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_excel_and_parquet(tmp_path):
+    CLEAN.to_parquet(tmp_path / "table.parquet")
+    with pd.ExcelWriter(tmp_path / "table.xlsx") as book:
+        CLEAN.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
+        book.sheets["data"]["A1"] = "Field trial"
+        CLEAN.to_excel(book, sheet_name="old")
+    for name, options in (("table.parquet", {}), ("table.xlsx", {"sheet": "data"})):
+        pd.testing.assert_frame_equal(read_table(tmp_path / name, **options), CLEAN)
+    with pytest.raises(InputError, match="'data', 'old'"):
+        read_table(tmp_path / "table.xlsx")
+    (tmp_path / "text.xlsx").write_text("a,b\n1,2\n")
+    with pytest.raises(InputError, match="not a valid Excel"):
+        read_table(tmp_path / "text.xlsx")
+
+
+def test_none_is_a_category_among_words_and_missing_among_numbers(read):
+    table = read(
+        "dose;y\n" + "".join(f"{('None', 'low')[i % 2]};{i},5\n" for i in range(20)) + "low;None"
+    )
+    with pytest.raises(InputError, match=r"^Column 'y' is missing 1 of 21"):
+        independence_test(table)
+    assert independence_test(table, missing="drop").n_rows == 20

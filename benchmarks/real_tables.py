@@ -1,0 +1,102 @@
+"""Level, power and repairs on the kinds of data that people really have, and reading speed.
+
+Goals: a true DAG is rejected at most 7.5% of the time at 5%; the right repair comes first in 90% of
+the rejected cases; reading and checking takes at most twice the time of pandas.read_csv.
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import messy_models as messy
+from benchmarks import models
+from benchmarks.peers import seconds, show
+from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates
+from causalanm import read_table, verify_dag
+from causalanm.tables.columns import Table
+
+CELLS = [
+    (messy.binary, {}),
+    (messy.ordinal, {}),
+    (messy.categorical, {}),
+    (messy.rounded_effect, {}),
+    (messy.all_rounded, {}),
+    (messy.wild, {}),
+    (messy.autoregressive, {}),
+    (messy.autoregressive, {"rows": "series"}),
+    (messy.equal_clusters, {"groups": "group"}),
+    (messy.unequal_clusters, {"groups": "group"}),
+    (messy.changing_spread, {"noise": "location-scale"}),
+]
+
+
+def verdicts(model, n, dag, options, rng):
+    result = verify_dag(model(rng, n), dag, n_resamples=N_RESAMPLES, rng=rng, workers=1, **options)
+    return result.rejected, result.verdict == "inconclusive"
+
+
+def level(options):
+    """The wrong DAG lacks the edge b -> c."""
+    print_header(
+        "Data", "Option", "Rows", "True DAG rejected", "Inconclusive", "Wrong DAG rejected"
+    )
+    for model, settings in CELLS:
+        if options.only in (name := f"level {model.__name__} {settings}"):
+            (false, unsure), (power, _) = (
+                rates(
+                    partial(verdicts, model, 300, dag, settings), name, round(runs * options.scale)
+                )
+                for dag, runs in ((messy.TRUE_DAG, 500), (messy.WRONG_DAG, 100))
+            )
+            option = "".join(f"{key}={value}" for key, value in settings.items())
+            print_row(model.__name__, option, 300, f"{false:.1%}", f"{unsure:.1%}", f"{power:.0%}")
+
+
+def repair(action, noise, rng):
+    """Whether the damaged DAG is rejected, and whether it is and the right repair comes first."""
+    while True:
+        edges = models.random_dag(rng, 5)
+        broken = edges.pop(rng.integers(len(edges)))
+        damaged = edges + [broken[::-1]] * (action == "reverse")
+        if models.is_acyclic(damaged):
+            break
+    data = models.simulate(rng, 5, 300, dict.fromkeys([*edges, broken], "mixed"), noise)
+    settings = {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
+    result = verify_dag(data, models.as_text(5, damaged), **settings)
+    first = result.diagnose().repairs[:1] if result.rejected else ()
+    return result.rejected, any(set(edit.dag.edges) == {*edges, broken} for edit in first)
+
+
+def repairs(options):
+    print_header("Repair needed", "Noise", "Runs", "Rejected", "Of those, right repair first")
+    for action in ("add", "reverse"):
+        for noise in ("gaussian", "t3"):
+            if options.only in (name := f"repairs {action} {noise}"):
+                runs = round(150 * options.scale)
+                rejected, right = rates(partial(repair, action, noise), name, runs)
+                print_row(action, noise, runs, f"{rejected:.0%}", f"{right / rejected:.1%}")
+
+
+def reading(options):
+    if options.only not in "reading":
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        values = np.random.default_rng(0).normal(size=(1_000_000, 10))
+        np.savetxt(path, values, "%.6g", ",", header=",".join("abcdefghij"), comments="")
+
+        def read_and_check():
+            table = Table(read_table(path))
+            table.select(table.names, fewest_rows=20, distinct=True)
+
+        ours, theirs = seconds(read_and_check, 3), seconds(partial(pd.read_csv, path), 3)
+    print_header("1,000,000 × 10", "Read and checked, s", "pandas.read_csv, s", "Ratio")
+    print_row("CSV", show(ours), show(theirs), f"{ours / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    for section in (level, repairs, reading):
+        section(arguments(__doc__))

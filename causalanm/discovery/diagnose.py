@@ -1,0 +1,146 @@
+"""Why does a DAG fail, and which single edit repairs it?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from causalanm.compute.threads import Progress, map_threads
+from causalanm.discovery.diagnosis import Dependence, Diagnosis, Edit
+from causalanm.discovery.examiner import Examiner, Finding
+from causalanm.discovery.symptoms import Symptom, find_symptoms
+from causalanm.errors import InputError
+from causalanm.graphs.dag import Dag, Edge
+from causalanm.independence.interactions import LargestInteraction
+from causalanm.resampling.pvalues import count_pvalue
+from causalanm.resampling.verdicts import verdict_of
+
+if TYPE_CHECKING:
+    from causalanm.discovery.verify import Verification
+
+Candidate = tuple[str, Edge, Dag]
+
+_MOST_FITTED, _MOST_VERIFIED = 60, 6
+# An edit that is still rejected helps if it takes this share off the log of the p-value.
+_HELPFUL_SHARE = 0.1
+
+
+def _dependent_pairs(examiner: Examiner, dag: Dag) -> tuple[list[Dependence], dict[Edge, float]]:
+    """The dependent pairs by Westfall and Young's adjustment, and every ordered pair's score."""
+    plan, names = examiner.plan, examiner.nodes.names
+    search = LargestInteraction(examiner.cache.variables(dag), 2)
+    scheme = examiner.row_plan(dag).schemes[-1]
+    # Each of these resamples costs a refit, and a fifth of them resolves alpha well enough.
+    resamples = range(min(plan.n_resamples, round(10 / plan.alpha) - 1))
+    largest = examiner.draw(dag, search.scores, scheme, resamples, plan.workers).max(axis=1)
+    found, scores = [], {}
+    for index in np.argsort(-search.observed_scores):
+        first, second = (names[node] for node in search.subsets[index])
+        score = scores[first, second] = scores[second, first] = search.observed_scores[index]
+        pvalue = count_pvalue(largest - score + search.tolerance(score))
+        if verdict_of(pvalue, plan.alpha) == "rejected":
+            found.append(Dependence(tuple(sorted((first, second), key=dag.nodes.index)), pvalue))
+    return found, scores
+
+
+def _without(dag: Dag, edge: Edge) -> Dag:
+    return Dag(dag.nodes, tuple(each for each in dag.edges if each != edge))
+
+
+def _candidates(dag: Dag, pairs: Sequence[Edge]) -> Iterator[Candidate]:
+    """The DAG with each pair made an edge, where that leaves it acyclic."""
+    for edge in pairs:
+        rest = _without(dag, edge[::-1])
+        edited = Dag(dag.nodes, (*rest.edges, edge)).among(dag.nodes)
+        if edge not in dag.edges and edited.is_acyclic():
+            yield ("add", edge, edited) if rest == dag else ("reverse", edge[::-1], edited)
+
+
+def _verified(
+    examiner: Examiner, candidates: Sequence[Candidate], progress: Progress | None
+) -> list[tuple[Edit, Finding]]:
+    def verify(candidate: Candidate) -> tuple[Edit, Finding]:
+        action, edge, edited = candidate
+        finding = examiner.examine(edited, examiner.plan.workers, hurry=True)
+        return Edit(action, edge, finding.evidence[0].pvalue, finding.verdict, edited), finding
+
+    return map_threads(verify, candidates, 1, progress)
+
+
+def _repairs(
+    examiner: Examiner, dag: Dag, scores: dict[Edge, float], progress: Progress | None
+) -> list[Edit]:
+    """The likelihood, which tells close rivals apart, orders the edits. The test judges them."""
+    cache = examiner.cache
+
+    def cost(edited: Dag) -> float:
+        try:
+            return cache.cost(edited)
+        except InputError:
+            return np.inf
+
+    pairs = sorted(permutations(examiner.nodes.names, 2), key=lambda pair: -scores[pair])
+    costs = {each: cost(each[2]) for each in _candidates(dag, pairs[:_MOST_FITTED])}
+    likely = sorted((each for each in costs if costs[each] < np.inf), key=costs.__getitem__)
+    before = examiner.examine(dag, examiner.plan.workers, hurry=True).evidence[0].log10_pvalue
+    helpful = [
+        edit
+        for edit, finding in _verified(examiner, likely[:_MOST_VERIFIED], progress)
+        if edit.verdict != "rejected"
+        or (
+            finding.evidence[0].log10_pvalue > (1 - _HELPFUL_SHARE) * before
+            and cache.cost(edit.graph) < cache.cost(dag)
+        )
+    ]
+    return sorted(helpful, key=lambda edit: edit.verdict == "rejected")
+
+
+def _with_changing_spread(examiner: Examiner, dag: Dag) -> Finding:
+    options = replace(examiner.options, noise="location-scale")
+    flexible = Examiner(examiner.nodes, options, many_dags=False)
+    return flexible.examine(dag, examiner.plan.workers, hurry=True)
+
+
+def _looks_like(
+    repairs: Sequence[Edit], symptoms: Sequence[Symptom], spread: Finding | None
+) -> str:
+    passes = bool(repairs) and repairs[0].verdict != "rejected"
+    interaction = bool(symptoms) and symptoms[0].kind == "interaction"
+    if passes:
+        return "missing edge" if repairs[0].action == "add" else "reversed edge"
+    if spread and spread.verdict != "rejected" and not interaction:
+        return "changing spread"
+    if repairs:
+        return "several faults"
+    return symptoms[0].kind if symptoms else "hidden common cause"
+
+
+def diagnose(
+    verification: "Verification", examiner: Examiner, progress: Progress | None
+) -> Diagnosis:
+    dag, cache = verification.graph, examiner.cache
+    if verification.verdict == "inconclusive":
+        return Diagnosis(verification=verification)
+    if not verification.rejected:
+        # The joint test can miss the loss of one edge among many, so the likelihood must agree.
+        removals = [("remove", edge, _without(dag, edge)) for edge in dag.edges]
+        likely = [each for each in removals if cache.cost(each[2]) < cache.cost(dag)]
+        edits = [edit for edit, _ in _verified(examiner, likely, progress)]
+        needless = tuple(edit for edit in edits if edit.verdict == "not rejected")
+        return Diagnosis(verification=verification, needless=needless)
+    dependences, scores = _dependent_pairs(examiner, dag)
+    repairs = _repairs(examiner, dag, scores, progress)
+    symptoms = find_symptoms(cache, dag, examiner.plan.alpha)
+    spread = None
+    if examiner.options.noise == "additive" and any(s.kind == "changing spread" for s in symptoms):
+        spread = _with_changing_spread(examiner, dag)
+    return Diagnosis(
+        verification=verification,
+        looks_like=_looks_like(repairs, symptoms, spread),
+        dependences=tuple(dependences),
+        symptoms=tuple(symptoms),
+        repairs=tuple(repairs),
+        location_scale_pvalue=spread.evidence[0].pvalue if spread else None,
+    )

@@ -1,0 +1,107 @@
+"""Graphs as tables: an edge list, or an adjacency matrix whose rows are the causes."""
+
+import csv
+import io
+import re
+from collections.abc import Hashable, Iterable, Sequence
+
+from causalanm.errors import InputError, listing
+from causalanm.graphs.arrow_text import refuse_edge
+
+Rows = list[list[str]]
+Parsed = tuple[list[str], list[tuple[str, str]]]
+
+_HEADINGS = [("cause", "effect"), ("from", "to"), ("source", "target"), ("parent", "child")]
+_ARROWS = {"<->": "bidirected", "--": "undirected", "---": "undirected", "<-": "reversed"}
+_ARROWS |= {word: word for word in ("bidirected", "undirected")}
+_ENTRIES = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0, "x": 1.0}
+# A spreadsheet would run such a name as a formula, or trim it. After an apostrophe it is text.
+_FRAGILE = re.compile(r"\A(?:[-=+@'\s]|\Z)|\s\Z")
+
+
+def _name(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") else cell.strip()
+
+
+def _edge_list(rows: Rows, cause: int, effect: int) -> Parsed:
+    nodes, edges = [], []
+    for row in rows:
+        names = [_name(row[i]) for i in (cause, effect) if i < len(row) and row[i].strip()]
+        nodes += names
+        if len(names) == 2:
+            for i, cell in enumerate(row):
+                if i not in (cause, effect) and (arrow := cell.strip().lower()) in _ARROWS:
+                    refuse_edge(_ARROWS[arrow], names[0], "to", names[1])
+            edges.append((names[0], names[1]))
+    return nodes, edges
+
+
+def _is_edge(cell: str, cause: str, effect: str) -> bool:
+    word = cell.strip().lower()
+    if word in _ENTRIES:
+        return bool(_ENTRIES[word])
+    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", word):
+        raise InputError(f"The entry for {cause!r} to {effect!r} is {cell!r}. Write 1 or 0.")
+    return bool(float(word.replace(",", ".")))
+
+
+def _adjacency(header: list[str], rows: Rows) -> Parsed:
+    names = list(map(_name, header[-len(rows) :]))
+    if len(set(names)) < len(names):
+        raise InputError(f"The adjacency matrix must name each node once: {listing(names)}.")
+    causes = names
+    if len(rows[0]) > len(names):
+        causes, rows = [_name(row[0]) for row in rows], [row[1:] for row in rows]
+        if sorted(causes) != sorted(names):
+            raise InputError(
+                f"The adjacency matrix has the rows {listing(causes)} but the columns "
+                f"{listing(names)}. For an edge list, name the columns cause and effect."
+            )
+    edges = {
+        (cause, effect): None
+        for cause, row in zip(causes, rows, strict=True)
+        for effect, cell in zip(names, row, strict=True)
+        if _is_edge(cell, cause, effect)
+    }
+    for cause, effect in edges:
+        if cause != effect and (effect, cause) in edges:
+            refuse_edge("undirected", cause, "--", effect)
+    return names, list(edges)
+
+
+def parse(text: str) -> Parsed:
+    """The nodes and the edges in the table."""
+    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    try:
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+        )
+        header, *rows = [row for row in reader if any(map(str.strip, row))] or [[]]
+    except csv.Error as error:
+        raise InputError(f"Cannot read the graph as a table: {error}.") from None
+    headings = [cell.strip().lower() for cell in header]
+    for cause, effect in _HEADINGS:
+        if cause in headings and effect in headings:
+            if long := [row for row in rows if any(map(str.strip, row[len(header) :]))]:
+                raise InputError(f"The edge list's row {listing(long[0])} has too many cells.")
+            return _edge_list(rows, headings.index(cause), headings.index(effect))
+    widths = {len(row) for row in rows}
+    if len(widths) == 1 and len(rows) <= len(header) <= min(widths) <= len(rows) + 1:
+        return _adjacency(header, rows)
+    raise InputError(
+        "A graph in a table must be an edge list with the columns cause and effect (or from and "
+        "to), or a square adjacency matrix with a named column for each node."
+    )
+
+
+def write(edges: Sequence[tuple[Hashable, Hashable]], nodes: Iterable[Hashable]) -> str:
+    """An edge list. A node without edges has a row to itself."""
+    touched = {node for edge in edges for node in edge}
+    rows = [*edges, *((node,) for node in nodes if node not in touched)]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_HEADINGS[0])
+    for row in rows:
+        cells = ["'" * bool(_FRAGILE.search(name)) + name for name in map(str, row)]
+        writer.writerow([*cells, ""][:2])
+    return text.getvalue()

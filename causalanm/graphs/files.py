@@ -1,0 +1,56 @@
+"""Reading and writing graph files."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from causalanm.errors import InputError, listing, reading, writing
+from causalanm.graphs import arrow_text, brace_text, csv_text
+from causalanm.graphs.dag import MOST_CHARACTERS, Dag, GraphLike, as_dag, check_length
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_WRITERS = {
+    ".txt": lambda dag: arrow_text.write(dag.edges, dag.nodes, separator="\n") + "\n",
+    ".dot": lambda dag: brace_text.write(dag.edges, dag.nodes, "digraph"),
+    ".gv": lambda dag: brace_text.write(dag.edges, dag.nodes, "digraph"),
+    ".dagitty": lambda dag: brace_text.write(dag.edges, dag.nodes, "dag"),
+    ".csv": lambda dag: csv_text.write(dag.edges, dag.nodes),
+}
+GRAPH_SUFFIXES = tuple(_WRITERS)
+
+
+def read_text(path: str | os.PathLike[str], encoding: str) -> str:
+    """A graph file's text, with its line breaks as they are, since a name may hold one."""
+    with reading(path), open(path, encoding=encoding, newline="") as file:
+        text = file.read(MOST_CHARACTERS + 1)
+    check_length(text)
+    return text
+
+
+def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "nx.DiGraph[Any]":
+    """Read a DAG from arrow text, DOT or dagitty code, or from a .csv or .tsv table.
+
+    The table is an edge list with the columns cause and effect, or an adjacency matrix with named
+    columns whose rows are the causes. Undirected, bidirected and latent parts are errors.
+    """
+    text = read_text(path, encoding)
+    if Path(path).suffix.lower() in (".csv", ".tsv"):
+        nodes, edges = csv_text.parse(text)
+        dag = as_dag(Dag(tuple(nodes), tuple(edges)))
+    else:
+        dag = as_dag(text)
+    if not dag.nodes:
+        raise InputError(f"{os.fspath(path)} names no nodes. Write edges as in 'a -> b; b -> c'.")
+    return dag.to_networkx()
+
+
+def write_dag(dag: GraphLike, path: str | os.PathLike[str]) -> None:
+    """Save a DAG as arrow text (.txt), DOT (.dot, .gv), dagitty code (.dagitty) or edges (.csv)."""
+    writer = _WRITERS.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError(f"A graph file's name must end in one of {listing(GRAPH_SUFFIXES)}.")
+    content = writer(as_dag(dag)).encode()
+    with writing(path):
+        Path(path).write_bytes(content)

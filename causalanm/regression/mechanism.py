@@ -1,0 +1,78 @@
+"""How a node comes about: its fit, its noise, and the way to generate it afresh."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.regression.entropy import entropy
+from causalanm.regression.fit import Floats
+from causalanm.tables.coding import Coding
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """Regenerated values, each (n_resamples, n). Only the order of the residuals matters."""
+
+    values: Floats
+    residuals: Floats
+    exact: Floats | None = None
+    """The values before rounding, if the mechanism rounds."""
+
+
+class Mechanism(ABC):
+    """Parents come in the shape (..., n_features, n), and everything is in standard units."""
+
+    residuals: Floats
+    """What is tested: independent of the parents if the model is right."""
+    blurred: NDArray[np.bool_]
+    """The features that act through their values before rounding."""
+    dof: float
+    surprise: float
+    """Minus the log likelihood."""
+
+    @property
+    @abstractmethod
+    def estimator(self) -> Any:
+        """The fitted pyGAM or scikit-learn style object, if there is one."""
+
+    @abstractmethod
+    def features(self, parents: Floats) -> Floats:
+        """The table that `estimator` predicts from."""
+
+    @abstractmethod
+    def predict(self, parents: Floats) -> Floats:
+        """The fitted function at new rows."""
+
+    @abstractmethod
+    def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
+        """Generate the node with the noise of `rows`, and fit again."""
+
+
+class Source(Mechanism):
+    """A node without parents, which is its own residual."""
+
+    estimator = None
+
+    def __init__(self, y: Floats, coding: Coding, uniforms: Floats) -> None:
+        # Taking off the mean would round the other values away if one of them is huge.
+        self.residuals, self.blurred, self.dof = y, np.zeros(0, bool), 1.0
+        if coding.support is None:
+            self.surprise = len(y) * float(entropy(y + coding.step * uniforms[0]))
+        else:
+            counts = np.unique(y, return_counts=True)[1]
+            self.dof = len(counts) - 1.0
+            self.surprise = len(y) * math.log(len(y)) - float(counts @ np.log(counts))
+
+    def features(self, parents: Floats) -> Floats:
+        return parents.T
+
+    def predict(self, parents: Floats) -> Floats:
+        return np.full(parents.shape[1], self.residuals.mean())
+
+    def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
+        values = self.residuals.take(rows)
+        return Draw(values, values)

@@ -1,0 +1,69 @@
+"""How a node's values are written for the regressions, and what kind of values they are."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causalanm.errors import InputError, listing
+from causalanm.tables.checks import Column
+from causalanm.tables.scaling import Scale, grid_step
+
+Floats = NDArray[np.float64]
+
+MOST_LEVELS = 200
+# A numeric node with at most this many values is ordinal: it has no additive noise.
+MOST_ORDINAL_VALUES = 7
+# In standard units. Finer rounding is lost in any noise that can be tested.
+_FINEST_STEP = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """Numbers go into standard units, and categories to their positions in `levels`."""
+
+    name: Hashable
+    scale: Scale
+    levels: tuple[Hashable, ...]
+    support: Floats | None
+    """The standard values that a discrete node can take, in rising order."""
+    step: float
+    """The standard step to which the values were rounded, or 0."""
+
+    @classmethod
+    def of(cls, column: Column, trusted: NDArray[np.bool_]) -> "Coding":
+        """The coding for `column`, judged by its `trusted` cells."""
+        if column.categorical:
+            support = np.arange(len(column.levels), dtype=np.float64)
+            return cls(column.name, Scale(0.0, 1.0), column.levels, support, 0.0)
+        scale = Scale.of(column.values[0, trusted])
+        distinct = scale.apply(np.unique(column.values[0, trusted]))
+        step = grid_step(distinct)
+        few = distinct if len(distinct) <= MOST_ORDINAL_VALUES else None
+        return cls(column.name, scale, (), few, step if step >= _FINEST_STEP else 0.0)
+
+    @property
+    def n_features(self) -> int:
+        return max(1, len(self.levels) - 1)
+
+    def features(self, values: Floats) -> Floats:
+        """Standard values (..., n) as regressors (..., n_features, n), with dummies for levels."""
+        if self.n_features == 1:
+            return values[..., None, :]
+        return (values[..., None, :] == np.arange(1, len(self.levels))[:, None]).astype(np.float64)
+
+    def encode(self, raw: Any) -> Floats:
+        """The user's values or labels as standard values."""
+        if not self.levels:
+            return self.scale.apply(np.ravel(np.asarray(raw, np.float64)))
+        labels = np.ravel(np.asarray(raw, object))
+        codes = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(labels, dtype=object))
+        if (codes < 0).any():
+            raise InputError(
+                f"{self.name!r} has the categories {listing(self.levels)}, and "
+                f"{labels[codes.argmin()]!r} is not among them."
+            )
+        return codes.astype(np.float64)

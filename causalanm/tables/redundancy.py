@@ -1,0 +1,61 @@
+"""Columns that are copies or linear combinations of others, and so have no noise of their own."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.errors import listing
+from causalanm.tables.checks import Column
+from causalanm.tables.scaling import grid_step, robust_spread, standardised
+
+Floats = NDArray[np.float64]
+
+_SAMPLE_ROWS = 4000
+# In standard deviations: a larger remainder needs no closer look.
+_SUSPECT = 0.02
+# In robust standard deviations: the error of the arithmetic, and the most that rounding explains.
+_EXACT, _COARSEST = 1e-6, 0.05
+
+
+def _is_combination(target: Floats, sources: Floats) -> bool:
+    """Whether nothing but rounding is left in any row. One wild row cannot fake that."""
+    centred = sources - sources.mean(axis=1, keepdims=True)
+    weights = np.linalg.lstsq(centred.T, target - target.mean(), rcond=None)[0]
+    remainder = np.ptp(target - weights @ sources)
+    spread = robust_spread(target - np.median(target))
+    rounding = grid_step(target) + np.abs(weights) @ [grid_step(source) for source in sources]
+    return bool(remainder <= _EXACT * spread + min(1.1 * rounding, _COARSEST * spread))
+
+
+def redundancies(columns: Sequence[Column]) -> Iterator[str]:
+    """A message for each column that those before it determine linearly."""
+    scalars = [column for column in columns if len(column.values) == 1]
+    kept: list[Column] = []
+    samples: list[Floats] = []
+    basis = np.empty((0, 0))
+    for column in scalars:
+        values = column.values[0]
+        sample = values[:: -(-len(values) // _SAMPLE_ROWS)]
+        if sample.min() == sample.max():
+            continue
+        sample = standardised(sample[None])[0] / np.sqrt(len(sample))
+        basis = basis.reshape(-1, len(sample))
+        remainder = sample - (basis @ sample) @ basis
+        size = np.linalg.norm(remainder)
+        if size < _SUSPECT:
+            weights = np.linalg.lstsq(np.transpose(samples), sample, rcond=None)[0]
+            used = [each for each, weight in zip(kept, weights, strict=True) if abs(weight) > 1e-3]
+            sources = np.array([standardised(each.values)[0] for each in used])
+            if _is_combination(standardised(column.values)[0], sources):
+                same = np.array_equal(values, used[0].values[0])
+                relation = "a duplicate of" if same else "collinear with"
+                yield (
+                    f"Column {column.name!r} is {relation} {listing([c.name for c in used])}, so "
+                    "it has no noise of its own. Leave one of them out."
+                )
+                continue
+        if size > 1e-9:
+            kept.append(column)
+            samples.append(sample)
+            basis = np.vstack([basis, remainder / size])
