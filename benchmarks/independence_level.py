@@ -29,9 +29,9 @@ METHODS = [
     *(("dhsic", method) for method in ("permutation", "bootstrap", "gamma", "eigenvalue")),
     *(("cgkdm", method) for method in ("permutation", "gamma", "asymptotic")),
     ("auto", "permutation"),
-    ("auto", "gamma"),
 ]
-PAIRWISE_METHODS = [("pairwise", method) for _, method in METHODS[:4]]
+COMPOSITES = [("pairwise", method) for _, method in METHODS[:4]]
+COMPOSITES += [("auto", "gamma"), ("auto", "eigenvalue")]
 
 
 def independent(rng, kind, d, n):
@@ -40,6 +40,8 @@ def independent(rng, kind, d, n):
 
 
 def is_run(test, method, d, n):
+    if test == "pairwise":
+        return d * n < 5000
     return (test != "auto" or d > 4) and (method != "asymptotic" or n > 100)
 
 
@@ -56,11 +58,9 @@ def outcomes(methods, kind, d, n, rng):
     return found
 
 
-def pairwise(scale):
-    """On two variables the comparator is dHSIC."""
-    every_method(
-        scale, PAIRWISE_METHODS, [(k, d, n) for k, d, n in CELLS if d > 2 and d * n < 5000]
-    )
+def composites(scale):
+    """On two variables these tests are dHSIC."""
+    every_method(scale, COMPOSITES, [(kind, d, n) for kind, d, n in CELLS if d > 2])
 
 
 def every_method(scale, methods=METHODS, cells=CELLS):
@@ -108,6 +108,6 @@ def subsets(scale):
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (every_method, pairwise, many_rows, subsets):
+    for section in (every_method, composites, many_rows, subsets):
         if options.only in section.__name__:
             section(options.scale)

@@ -26,6 +26,9 @@ TRUE_CELLS += [
     (("cauchy", "mixed", 3, 200, False), 1000),
     (("gaussian", "cos", 10, 100, True), 400),
     (("t3", "wiggly", 5, 100, True), 400),
+    (("t3", "mixed", 3, 20_000, False), 150),
+    (("lognormal", "mixed", 3, 20_000, False), 150),
+    (("gaussian", "mixed", 3, 100_000, False), 40),
 ]
 
 WRONG_CELLS = [

@@ -21,7 +21,7 @@ def binary(rng, n):
 
 def ordinal(rng, n):
     """Both effects are five-point scales."""
-    data = _chain(rng.normal(size=(3, n)), lambda s, e: np.digitize(s + e, [-1, 0.5, 1.5, 2.5]))
+    data = _chain(rng.normal(size=(3, n)), lambda s, e: np.digitize(s + e, [-1, 0.5, 1.5, 2.5]) - 2)
     return data.assign(c=np.digitize(data["c"], [0, 1, 2, 3]))
 
 

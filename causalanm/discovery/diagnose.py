@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 
 Candidate = tuple[str, Edge, Dag]
 
-_MOST_FITTED, _MOST_VERIFIED = 60, 6
-# An edit that is still rejected helps if it takes this share off the log of the p-value.
-_HELPFUL_SHARE = 0.1
+_MOST_FITTED, _MOST_VERIFIED = 60, 4
+# An edit that is still rejected helps if it leaves at most this share of its pair's dependence.
+_SHARE_LEFT = 0.5
 
 
 def _dependent_pairs(examiner: Examiner, dag: Dag) -> tuple[list[Dependence], dict[Edge, float]]:
@@ -59,18 +59,25 @@ def _candidates(dag: Dag, pairs: Sequence[Edge]) -> Iterator[Candidate]:
 
 
 def _verified(
-    examiner: Examiner, candidates: Sequence[Candidate], progress: Progress | None
-) -> list[tuple[Edit, Finding]]:
-    def verify(candidate: Candidate) -> tuple[Edit, Finding]:
+    examiner: Examiner,
+    candidates: Sequence[Candidate],
+    progress: Progress | None,
+    in_full: Sequence[Candidate] = (),
+) -> list[Edit]:
+    def verify(candidate: Candidate) -> Edit:
         action, edge, edited = candidate
-        finding = examiner.examine(edited, examiner.plan.workers, hurry=True)
-        return Edit(action, edge, finding.evidence[0].pvalue, finding.verdict, edited), finding
+        finding = examiner.examine(edited, examiner.plan.workers, hurry=candidate not in in_full)
+        return Edit(action, edge, finding.evidence[0].pvalue, finding.verdict, edited)
 
     return map_threads(verify, candidates, 1, progress)
 
 
 def _repairs(
-    examiner: Examiner, dag: Dag, scores: dict[Edge, float], progress: Progress | None
+    examiner: Examiner,
+    dag: Dag,
+    dependences: Sequence[Dependence],
+    scores: dict[Edge, float],
+    progress: Progress | None,
 ) -> list[Edit]:
     """The likelihood, which tells close rivals apart, orders the edits. The test judges them."""
     cache = examiner.cache
@@ -84,15 +91,25 @@ def _repairs(
     pairs = sorted(permutations(examiner.nodes.names, 2), key=lambda pair: -scores[pair])
     costs = {each: cost(each[2]) for each in _candidates(dag, pairs[:_MOST_FITTED])}
     likely = sorted((each for each in costs if costs[each] < np.inf), key=costs.__getitem__)
-    before = examiner.examine(dag, examiner.plan.workers, hurry=True).evidence[0].log10_pvalue
+
+    dependent = {edge for each in dependences for edge in permutations(each.nodes)}
+
+    def helps(candidate: Candidate) -> bool:
+        _, edge, edited = candidate
+        if edge not in dependent or costs[candidate] >= cache.cost(dag):
+            return False
+        pair = [variable for variable in cache.variables(edited) if variable.name in edge]
+        return LargestInteraction(pair, 2).value < _SHARE_LEFT * scores[edge]
+
+    # Of two ways to join a pair, the likelier is enough.
+    clearing = {frozenset(each[1]): each for each in reversed(likely) if helps(each)}
+    sure = sorted(clearing.values(), key=costs.__getitem__)[:_MOST_VERIFIED]
+    tried = [each for each in likely if each in sure or each in likely[:_MOST_VERIFIED]]
+    edits = _verified(examiner, tried, progress, in_full=sure)
     helpful = [
         edit
-        for edit, finding in _verified(examiner, likely[:_MOST_VERIFIED], progress)
-        if edit.verdict != "rejected"
-        or (
-            finding.evidence[0].log10_pvalue > (1 - _HELPFUL_SHARE) * before
-            and cache.cost(edit.graph) < cache.cost(dag)
-        )
+        for edit, candidate in zip(edits, tried, strict=True)
+        if edit.verdict != "rejected" or candidate in sure
     ]
     return sorted(helpful, key=lambda edit: edit.verdict == "rejected")
 
@@ -100,7 +117,7 @@ def _repairs(
 def _with_changing_spread(examiner: Examiner, dag: Dag) -> Finding:
     options = replace(examiner.options, noise="location-scale")
     flexible = Examiner(examiner.nodes, options, many_dags=False)
-    return flexible.examine(dag, examiner.plan.workers, hurry=True)
+    return flexible.examine(dag, examiner.plan.workers)
 
 
 def _looks_like(
@@ -127,11 +144,11 @@ def diagnose(
         # The joint test can miss the loss of one edge among many, so the likelihood must agree.
         removals = [("remove", edge, _without(dag, edge)) for edge in dag.edges]
         likely = [each for each in removals if cache.cost(each[2]) < cache.cost(dag)]
-        edits = [edit for edit, _ in _verified(examiner, likely, progress)]
+        edits = _verified(examiner, likely, progress)
         needless = tuple(edit for edit in edits if edit.verdict == "not rejected")
         return Diagnosis(verification=verification, needless=needless)
     dependences, scores = _dependent_pairs(examiner, dag)
-    repairs = _repairs(examiner, dag, scores, progress)
+    repairs = _repairs(examiner, dag, dependences, scores, progress)
     symptoms = find_symptoms(cache, dag, examiner.plan.alpha)
     spread = None
     if examiner.options.noise == "additive" and any(s.kind == "changing spread" for s in symptoms):

@@ -23,7 +23,8 @@ MOST_EXACT_ROWS = 10_000
 # Roy, Goswami and Murthy's advice: permutation below, and the limit moments above.
 _COPULA_GAMMA_ROWS = (20, 1000)
 # The rows that must carry the two sparsest variables at once, like a table's smallest cell.
-_FEWEST_INFORMATIVE_ROWS = 7
+# Bonferroni's bound over many subsets reads a law far out, which takes many more.
+_FEWEST_INFORMATIVE_ROWS, FEWEST_FOR_A_FAR_TAIL = 7, 200
 _FEWEST_ROWS_PER_VARIABLE = 4
 # On more, dHSIC at median bandwidths comes down to a few close pairs, and has no smooth law.
 _MOST_VARIABLES = 20
@@ -43,13 +44,13 @@ def check_method(test: str, method: str) -> None:
     check_choice("method", method, _COPULA_METHODS if test == "cgkdm" else _METHODS)
 
 
-def obstacle(variables: Sequence[Variable]) -> str | None:
+def obstacle(variables: Sequence[Variable], fewest: int) -> str | None:
     """Why no large-sample law can be trusted on these variables, if none can."""
     n, d = variables[0].n, len(variables)
     if n < _FEWEST_ROWS_PER_VARIABLE * d:
         return f"{n} rows are too few for {d} variables"
     second, first = sorted(variables, key=sparseness)[-2:]
-    if n / sparseness(first) / sparseness(second) < _FEWEST_INFORMATIVE_ROWS:
+    if n / sparseness(first) / sparseness(second) < fewest:
         return f"too few rows carry information on both {first.name!r} and {second.name!r}"
     return None
 
@@ -87,7 +88,8 @@ def _hand_over(
         return "permutation", f"{d} variables are too many for an approximation"
     # Ranks are as sparse as the values that they come from.
     if reason := obstacle(
-        [v.ranked(0.2) if test == "cgkdm" and isinstance(v, Points) else v for v in variables]
+        [v.ranked(0.2) if test == "cgkdm" and isinstance(v, Points) else v for v in variables],
+        FEWEST_FOR_A_FAR_TAIL if test == "combined" else _FEWEST_INFORMATIVE_ROWS,
     ):
         return "permutation", reason
     return None

@@ -14,7 +14,7 @@ from causalanm.compute.threads import Progress, serial_blas
 from causalanm.errors import InputError
 from causalanm.independence.interactions import LARGEST_SUBSET, LargestInteraction
 from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
-from causalanm.independence.methods import MOST_PERMUTED_ROWS
+from causalanm.independence.methods import FEWEST_FOR_A_FAR_TAIL, MOST_PERMUTED_ROWS
 from causalanm.independence.moments import sparseness
 from causalanm.independence.variables import Floats, Variable
 from causalanm.resampling.plan import Plan, Seed, draw_in_batches
@@ -36,8 +36,6 @@ if TYPE_CHECKING:
 
 # Of three or more variables: those searched unasked, and the most that may be asked for.
 _DEFAULT_SUBSETS, _MOST_SUBSETS = 300, 20_000
-# Bonferroni's bound reads the limit law far out, which takes many informative rows.
-_FEWEST_INFORMATIVE_ROWS = 200
 _MOST_SHOWN = 25
 
 
@@ -140,7 +138,7 @@ def _sizes(d: int, max_size: int | None) -> range:
 
 def _has_limit_law(variables: Sequence[Variable], size: int) -> bool:
     n, sparsest = variables[0].n, sorted(map(sparseness, variables))[-size:]
-    return n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= _FEWEST_INFORMATIVE_ROWS
+    return n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= FEWEST_FOR_A_FAR_TAIL
 
 
 def _by_permutation(

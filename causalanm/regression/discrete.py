@@ -51,7 +51,6 @@ class Discrete(Mechanism):
         self.surprise = float(-np.log(own.clip(min=1e-9)).sum())
         # Evenly spread, but in the residuals' order, which a series or a group needs.
         self._noise = (np.argsort(np.argsort(self.residuals)) + 0.5) / len(y)
-        self._uniforms = uniforms[1]
 
     def probabilities(self, parents: Floats) -> Floats:
         """The chance of each value in `support`, in the shape (n_values, n)."""
@@ -83,5 +82,6 @@ class Discrete(Mechanism):
             chance = fit.refitted_chance(seen[:, here], up, counts)
             start[here] += width[here] * up * (1 - chance)
             width[here] *= np.where(up, chance, 1 - chance)
-        residuals = start + width * self._uniforms.take(rows).ravel()
+        # What is left of the noise is uniform within the level, and keeps the rows' dependence.
+        residuals = start + width * noise
         return Draw(self.support[levels].reshape(rows.shape), residuals.reshape(rows.shape))

@@ -11,6 +11,7 @@ from causalanm.independence.kernels import prepare
 from causalanm.independence.statistics import DHSIC
 from causalanm.independence.variables import Points
 from causalanm.resampling.streams import bootstraps
+from causalanm.tables.columns import Table
 from tests import definitions
 
 
@@ -27,7 +28,7 @@ def test_row_means_match_the_gram_matrix(x, bandwidth):
 @pytest.mark.parametrize("first", ["auto", laplace])
 def test_bootstrap_matches_the_definition(first, rng):
     data = [rng.normal(size=40), rng.normal(size=(40, 2)), rng.choice(list("abc"), 40)]
-    variables = prepare(data, [first, "auto", "auto"], None)[0]
+    variables = prepare(Table(data), [first, "auto", "auto"], None).as_given
     statistic, orders = DHSIC(variables, repeats=True), bootstraps(0, range(5), range(3), 40)
     expected = [
         40 * definitions.dhsic(list(map(definitions.reordered, (v.gram() for v in variables), o)))

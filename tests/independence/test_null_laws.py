@@ -13,12 +13,12 @@ from scipy import stats
 from causalanm import dhsic_test, pairwise_hsic_test
 from causalanm.independence.bandwidth import median_bandwidth
 from causalanm.independence.kernels import prepare
-from causalanm.tables.columns import Table
 from causalanm.independence.laws import ChiSquareSum
 from causalanm.independence.moments import Summary, permutation_moments
 from causalanm.independence.spectrum import dense_weights, leading_weights
 from causalanm.independence.statistics import DHSIC
 from causalanm.independence.variables import Gram, Points
+from causalanm.tables.columns import Table
 from tests import definitions
 
 X = [0.1, 0.9, -1.2, 0.4, 2.0, -0.6, 1.4, -0.3, 0.7, -1.8, 1.1, -0.9]
@@ -217,8 +217,8 @@ def test_every_method_agrees_with_its_critical_value_and_with_permutation(test, 
     for data in ([x, y, z], [x, y, z + 0.2 * x], [x, y, z + x**2]):
         result = test(data, method=method, rng=0)
         # Bonferroni's bound reads further into the tail than a gamma law is good for.
-    handed_over = (test, method) == (pairwise_hsic_test, "gamma")
-    assert result.method == ("eigenvalue" if handed_over else method)
+        handed_over = (test, method) == (pairwise_hsic_test, "gamma")
+        assert result.method == ("eigenvalue" if handed_over else method)
         assert result.rejected == (result.statistic > result.critical_value)
         assert result.pvalue == pytest.approx(test(data, rng=0).pvalue, abs=0.15)
 
