@@ -3,14 +3,7 @@
 import networkx as nx
 import numpy as np
 
-NOISES = {
-    "gaussian": lambda rng, n: rng.normal(size=n),
-    "t3": lambda rng, n: rng.standard_t(3, n),
-    "exponential": lambda rng, n: rng.exponential(size=n) - 1,
-    "lognormal": lambda rng, n: rng.lognormal(size=n) - np.exp(0.5),
-    "uniform": lambda rng, n: rng.uniform(-(3**0.5), 3**0.5, n),
-    "cauchy": lambda rng, n: rng.standard_cauchy(n),
-}
+from causalanm.datasets.simulation import NOISES
 
 FUNCTIONS = {
     "mixed": [

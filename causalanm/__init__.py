@@ -15,9 +15,16 @@ if TYPE_CHECKING:
     from causalanm.discovery.verify import Verification as Verification
     from causalanm.discovery.verify import verify_dag as verify_dag
     from causalanm.errors import InputError as InputError
+    from causalanm.graphs.distances import (
+        structural_hamming_distance as structural_hamming_distance,
+    )
+    from causalanm.graphs.distances import (
+        structural_intervention_distance as structural_intervention_distance,
+    )
     from causalanm.graphs.enumeration import enumerate_dags as enumerate_dags
     from causalanm.graphs.files import read_dag as read_dag
     from causalanm.graphs.files import write_dag as write_dag
+    from causalanm.graphs.knowledge import Knowledge as Knowledge
     from causalanm.independence.concordance import multivariate_blomqvist as multivariate_blomqvist
     from causalanm.independence.concordance import multivariate_hoeffding as multivariate_hoeffding
     from causalanm.independence.concordance import multivariate_kendall as multivariate_kendall
@@ -37,6 +44,11 @@ if TYPE_CHECKING:
     from causalanm.independence.testing import pairwise_hsic_test as pairwise_hsic_test
     from causalanm.plotting.dags import plot_dag as plot_dag
     from causalanm.regression.model import NodeModel as NodeModel
+    from causalanm.search.discover import discover as discover
+    from causalanm.search.discover import resit as resit
+    from causalanm.search.discovery import Discovery as Discovery
+    from causalanm.search.orient import Orientation as Orientation
+    from causalanm.search.orient import orient as orient
     from causalanm.tables.reading import read_table as read_table
 
 __version__ = "0.1.0"
@@ -46,9 +58,12 @@ _HOMES = {
     "DependenceMeasures": "independence.overview",
     "DependentSubsets": "independence.subsets",
     "Diagnosis": "discovery.diagnosis",
+    "Discovery": "search.discovery",
     "IndependenceResult": "independence.results",
     "InputError": "errors",
+    "Knowledge": "graphs.knowledge",
     "NodeModel": "regression.model",
+    "Orientation": "search.orient",
     "Ranking": "discovery.ranking",
     "Verification": "discovery.verify",
     "cgkdm": "independence.measures",
@@ -60,17 +75,22 @@ _HOMES = {
     "dependent_subsets": "independence.subsets",
     "dhsic": "independence.measures",
     "dhsic_test": "independence.testing",
+    "discover": "search.discover",
     "enumerate_dags": "graphs.enumeration",
     "independence_test": "independence.testing",
     "multivariate_blomqvist": "independence.concordance",
     "multivariate_hoeffding": "independence.concordance",
     "multivariate_kendall": "independence.concordance",
     "multivariate_spearman": "independence.concordance",
+    "orient": "search.orient",
     "pairwise_hsic_test": "independence.testing",
     "plot_dag": "plotting.dags",
     "rank_dags": "discovery.rank",
     "read_dag": "graphs.files",
     "read_table": "tables.reading",
+    "resit": "search.discover",
+    "structural_hamming_distance": "graphs.distances",
+    "structural_intervention_distance": "graphs.distances",
     "verify_dag": "discovery.verify",
     "write_dag": "graphs.files",
 }

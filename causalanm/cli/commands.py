@@ -7,8 +7,18 @@ import click
 
 import causalanm
 from causalanm.cli import options
-from causalanm.cli.files import check_plot_path, load_dag, load_table, load_variables, report
-from causalanm.errors import InputError
+from causalanm.cli.cluster import cluster
+from causalanm.cli.files import (
+    check_output,
+    check_plot_path,
+    load_dag,
+    load_knowledge,
+    load_table,
+    load_variables,
+    report,
+)
+from causalanm.errors import InputError, check_choice
+from causalanm.graphs.files import GRAPH_SUFFIXES, write_dag
 
 
 class _Group(click.Group):
@@ -44,23 +54,28 @@ def main() -> None:
     metavar="TEXT_OR_FILE",
     help="Rank only these DAGs; give the option once for each.",
 )
+@options.searching
 @options.fitting
+@options.noise
 @options.shared
 def rank(
     data: str,
     columns: str | None,
     dags: tuple[str, ...],
+    scheduler: str | None,
     plot: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Rank all DAGs on up to five columns, or the ones you list."""
     check_plot_path(plot, data)
+    load_knowledge(settings)
     encoding = settings["encoding"]
     table = load_table(data, columns, settings)
     nodes = table.columns if columns else ()
     candidates = [load_dag(dag, nodes, encoding) for dag in dags] or None
-    ranking = causalanm.rank_dags(table, candidates, progress=sys.stderr.isatty(), **settings)
+    with cluster(scheduler):
+        ranking = causalanm.rank_dags(table, candidates, progress=sys.stderr.isatty(), **settings)
     report(ranking, as_json, plot)
 
 
@@ -77,6 +92,7 @@ def rank(
     help="Look for repairs, or for needless edges.  [default: after a rejection]",
 )
 @options.fitting
+@options.noise
 @options.shared
 def verify(
     data: str, dag: str, diagnose: bool | None, plot: str | None, as_json: bool, **settings: Any
@@ -90,6 +106,55 @@ def verify(
     if verification.rejected if diagnose is None else diagnose:
         extras["diagnosis"] = verification.diagnose(progress=sys.stderr.isatty())
     report(verification, as_json, plot, **extras)
+
+
+@main.command(epilog=options.DATA_HELP)
+@options.columns
+@click.option("--method", default="score", metavar="[score|resit]", help="score errs less often.")
+@click.option("--stability", default=0, help="Also search this many random halves of the rows.")
+@click.option("--verify/--no-verify", default=True, help="Test the DAG that is found.")
+@click.option("--output", metavar="FILE", help="Save the DAG as .txt, .dot, .dagitty or .csv.")
+@options.searching
+@options.fitting
+@options.noise
+@options.shared
+def discover(
+    data: str,
+    columns: str | None,
+    method: str,
+    output: str | None,
+    scheduler: str | None,
+    plot: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Search for the DAG, and test it."""
+    check_choice("method", method, ("score", "resit"))
+    check_plot_path(plot, data)
+    check_output("--output", output, GRAPH_SUFFIXES, data, settings["knowledge"])
+    load_knowledge(settings)
+    table = load_table(data, columns, settings)
+    search = causalanm.resit if method == "resit" else causalanm.discover
+    with cluster(scheduler):
+        found = search(table, progress=sys.stderr.isatty(), **settings)
+    report(found, as_json, plot)
+    if output:
+        write_dag(found.graph, output)
+
+
+@main.command(epilog=options.DATA_HELP)
+@click.option("--columns", metavar="X,Y", help="The two columns, if the table has more.")
+@options.fitting
+@options.shared
+def orient(
+    data: str, columns: str | None, plot: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Tell cause from effect in a pair of columns."""
+    check_plot_path(plot, data)
+    pair = [column for _, column in load_table(data, columns, settings).items()]
+    if len(pair) != 2:
+        raise InputError(f"orient needs two columns, not {len(pair)}. Name them: --columns x,y.")
+    report(causalanm.orient(*pair, progress=sys.stderr.isatty(), **settings), as_json, plot)
 
 
 @main.command("test", epilog=options.DATA_HELP)

@@ -5,15 +5,16 @@ import io
 import json
 import os
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import causalanm
-from causalanm.errors import InputError, check_choice, reading, writing
+from causalanm.errors import InputError, check_choice, listing, reading, writing
 from causalanm.graphs.dag import Dag, as_dag
+from causalanm.graphs.knowledge import Knowledge
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,17 +82,44 @@ def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> Dag:
     return Dag(tuple(dict.fromkeys([*dag.nodes, *nodes])), dag.edges)
 
 
-def check_plot_path(plot: str | None, data: str) -> None:
-    """Refuse before the analysis what would fail, or do harm, after it."""
-    if plot is None:
+def load_knowledge(settings: dict[str, Any]) -> None:
+    """Replace the options that state background knowledge by the `knowledge` that they state."""
+    required, forbidden, tiers = (settings.pop(name) for name in ("require", "forbid", "tiers"))
+    path = settings["knowledge"]
+    if path is None and not (required or forbidden or tiers):
         return
-    path = Path(plot)
-    if path.suffix.lower() not in _PLOT_FORMATS:
-        raise InputError(f"--plot needs a file name that ends in .png, .svg or .pdf, not {plot}.")
+    saved = Knowledge.read(path, encoding=settings["encoding"]) if path else Knowledge()
+    if tiers and saved.tiers:
+        raise InputError(f"There are tiers both in {path} and in --tier. Keep them in one place.")
+    typed = Knowledge(required, forbidden)
+    settings["knowledge"] = Knowledge(
+        saved.required + typed.required,
+        saved.forbidden + typed.forbidden,
+        saved.tiers or list(map(_typed_names, tiers)),
+    )
+
+
+def check_output(
+    option: str, target: str | None, suffixes: Sequence[str], *inputs: str | None
+) -> None:
+    """Refuse before the analysis what would fail, or do harm, after it."""
+    if target is None:
+        return
+    path = Path(target)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"{option} needs a file name that ends in one of {listing(suffixes)}, not {target}."
+        )
     if not path.parent.is_dir():
-        raise InputError(f"Cannot write {plot}: the folder {path.parent} does not exist.")
-    if path.exists() and os.path.exists(data) and path.samefile(data):
-        raise InputError(f"--plot would overwrite the data in {plot}. Choose another name.")
+        raise InputError(f"Cannot write {target}: the folder {path.parent} does not exist.")
+    if path.exists() and any(
+        each and os.path.exists(each) and path.samefile(each) for each in inputs
+    ):
+        raise InputError(f"{option} would overwrite the input {target}. Choose another name.")
+
+
+def check_plot_path(plot: str | None, data: str) -> None:
+    check_output("--plot", plot, _PLOT_FORMATS, data)
 
 
 def report(result: Any, as_json: bool, plot: str | None, **extras: Any) -> None:

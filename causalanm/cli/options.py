@@ -80,7 +80,23 @@ fitting = _together(
     _one_of(
         "--regressor", "robust|gam|linear", "A robust GAM, a least-squares GAM, or a linear model."
     ),
-    _one_of("--noise", "additive|location-scale", "location-scale lets the noise change in size."),
+)
+noise = _one_of(
+    "--noise", "additive|location-scale", "location-scale lets the noise change in size."
+)
+
+searching = _together(
+    click.option("--require", multiple=True, metavar="EDGES", help='Edges such as "a -> b".'),
+    click.option("--forbid", multiple=True, metavar="EDGES", help="Edges that must not be there."),
+    click.option(
+        "--tier",
+        "tiers",
+        multiple=True,
+        metavar="A,B",
+        help="Once for each tier, earliest first. No edge leads to an earlier tier.",
+    ),
+    click.option("--knowledge", metavar="FILE", help="TOML with required, forbidden and tiers."),
+    click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
 )
 
 testing = _together(

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-__all__ = ["load_weather"]
+from causalanm.datasets.simulation import random_dag, simulate
+
+__all__ = ["load_weather", "random_dag", "simulate"]
 
 
 def _folder() -> Path:

@@ -24,7 +24,7 @@ Candidate = tuple[str, Edge, Dag]
 
 _MOST_FITTED, _MOST_VERIFIED = 60, 4
 # An edit that is still rejected helps if it leaves at most this share of its pair's dependence.
-_SHARE_LEFT = 0.5
+_SHARE_LEFT = 0.75
 
 
 def _dependent_pairs(examiner: Examiner, dag: Dag) -> tuple[list[Dependence], dict[Edge, float]]:

@@ -2,46 +2,62 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 from typing import Any
 
+from causalanm.compute.jobs import map_jobs
 from causalanm.compute.progress import progress_bar
-from causalanm.compute.threads import map_threads, serial_blas
+from causalanm.compute.threads import serial_blas
 from causalanm.discovery.examiner import Examiner, Options
 from causalanm.discovery.ranking import RankedDag, Ranking
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
-from causalanm.graphs.enumeration import all_dags, describe_count
+from causalanm.graphs.enumeration import all_dags, count_dags, describe_count
+from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import resolve_test
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.tables.columns import Data, Groups, Table
 
-MOST_NODES_TO_ENUMERATE = 5
+# As many as five variables have.
+MOST_DAGS = count_dags(5)
 
 # Longer lists consist mostly of hopeless DAGs, which stop resampling early.
 _MOST_DAGS_IN_FULL = 25
 
 
-def _candidates(table: Table, dags: Iterable[GraphLike] | None) -> list[Dag]:
+def _candidates(
+    table: Table, dags: Iterable[GraphLike] | None, knowledge: Knowledge | None
+) -> list[Dag]:
+    known, d = knowledge_about(knowledge, table.names), len(table.names)
     if dags is None:
-        if len(table.names) > MOST_NODES_TO_ENUMERATE:
+        candidates = (
+            list(islice(all_dags(tuple(table.names), known), MOST_DAGS + 1))
+            if knowledge or d <= 5
+            else []
+        )
+        if not 0 < len(candidates) <= MOST_DAGS:
+            left = f", and the knowledge leaves over {MOST_DAGS:,}" if knowledge else ""
             raise InputError(
-                f"{len(table.names)} variables have {describe_count(len(table.names))} DAGs, too "
-                f"many to rank. Choose at most {MOST_NODES_TO_ENUMERATE} columns (--columns), or "
-                "list the DAGs to compare (dags=, or --dag once for each)."
+                f"{d} variables have {describe_count(d)} DAGs{left}, too many to rank. Search with "
+                "discover, choose at most 5 columns (--columns), add knowledge (--tier, --forbid), "
+                "or list the DAGs to compare (dags=, or --dag once for each)."
             )
-        return list(all_dags(tuple(table.names)))
+        return candidates
     if isinstance(dags, str) or hasattr(dags, "is_directed") or not isinstance(dags, Iterable):
         raise InputError("dags must be a list of DAGs. To test a single one, use verify_dag.")
     candidates = [as_dag(dag, table.find) for dag in dags]
     if not candidates:
         raise InputError("dags is empty. List some DAGs, or leave it out to rank all of them.")
-    return candidates
+    if not (admitted := [dag for dag in candidates if known.admits(dag.edges)]):
+        raise InputError("The knowledge rules out every one of the DAGs. Drop some of it.")
+    return admitted
 
 
 def rank_dags(
     data: Data,
     dags: Iterable[GraphLike] | None = None,
     *,
+    knowledge: Knowledge | None = None,
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
@@ -64,9 +80,11 @@ def rank_dags(
     Parameters
     ----------
     data : DataFrame, 2-D array or mapping of name to column
-        At most five columns, unless `dags` is given.
+        At most five columns, unless `dags` is given or `knowledge` leaves few enough DAGs.
     dags : iterable of DAGs, optional
         The candidates. All are tested on the nodes that any of them names.
+    knowledge : Knowledge, optional
+        Only the DAGs that agree with it are ranked.
 
     Returns
     -------
@@ -86,7 +104,7 @@ def rank_dags(
         test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
     table = Table(data, missing, groups)
-    candidates = _candidates(table, dags)
+    candidates = _candidates(table, dags, knowledge)
     used = {node for dag in candidates for node in dag.nodes} or set(table.names)
     examiner = Examiner.of(table, used, options, many_dags=True)
     nodes, plan = examiner.nodes, examiner.plan
@@ -101,9 +119,7 @@ def rank_dags(
         for family in sorted({family for own in families.values() for family in own}):
             examiner.cache.fitted(family)
         examine = partial(examiner.examine, workers=inner, also=["pairwise"], hurry=hurry)
-        findings = dict(
-            zip(candidates, map_threads(examine, candidates, outer, advance), strict=True)
-        )
+        findings = dict(zip(candidates, map_jobs(examine, candidates, outer, advance), strict=True))
     ranked = [
         RankedDag(dag, each.evidence[0], each.evidence[-1], each.verdict, each.n_resamples)
         for dag, each in findings.items()
@@ -123,5 +139,5 @@ def rank_dags(
         alpha=plan.alpha,
         n_rows=examiner.n_rows,
         n_resamples=plan.n_resamples,
-        exhaustive=dags is None,
+        exhaustive=dags is None and knowledge is None,
     )

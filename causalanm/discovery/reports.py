@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_ROWS_SHOWN = 25
 _REJECTED_ROWS_SHOWN = 5
 
-_OTHER_CAUSES = (
+OTHER_CAUSES = (
     "an unmeasured variable drives several of these; two causes interact; the spread of an effect "
     "changes with its causes; or the rows are not independent, as with neighbouring places or times"
 )
@@ -47,7 +47,7 @@ def _verification_advice(result: "Verification") -> str:
         where = ", most clearly in {} and {}".format(*map(arrow_text.quote, result.strongest_pair))
     return (
         "The data contradict this DAG: what it leaves unexplained in its variables is still "
-        f"related{where}. An edge may be missing or reversed. Or {_OTHER_CAUSES}. Do not rely on "
+        f"related{where}. An edge may be missing or reversed. Or {OTHER_CAUSES}. Do not rely on "
         "it as it stands; its diagnosis says what to change."
     )
 
@@ -116,7 +116,7 @@ def _ranking_advice(ranking: "Ranking") -> list[str]:
         return [
             f"No DAG fits: all {len(ranking.rows):,} are rejected at the {level} level. "
             f"The closest is\n{shown}",
-            f"This can mean that {unlisted}{_OTHER_CAUSES}. Treat the closest DAG as a lead and "
+            f"This can mean that {unlisted}{OTHER_CAUSES}. Treat the closest DAG as a lead and "
             "not as a finding: add the variables that you suspect are missing, and rank again.",
         ]
     if best.verdict == "inconclusive":

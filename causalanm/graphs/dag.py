@@ -87,8 +87,12 @@ def _nodes_and_edges(graph: GraphLike) -> tuple[Iterable[Hashable], Iterable[Any
     return (), graph
 
 
-def as_dag(graph: GraphLike, find: Callable[[Hashable], Hashable] = lambda name: name) -> Dag:
-    """Check `graph`, passing each node's name through `find`."""
+def _unchanged(name: Hashable) -> Hashable:
+    return name
+
+
+def listed_graph(graph: GraphLike, find: Callable[[Hashable], Hashable] = _unchanged) -> Dag:
+    """The nodes and edges of `graph`, cycles and all, with each name passed through `find`."""
     nodes, pairs = _nodes_and_edges(graph)
     edges = []
     for pair in pairs:
@@ -97,6 +101,11 @@ def as_dag(graph: GraphLike, find: Callable[[Hashable], Hashable] = lambda name:
             raise InputError(f"{pair!r} is not a (cause, effect) pair. A DAG must be {_EXAMPLE}.")
         edges.append((find(pair[0]), find(pair[1])))
     names = [*map(find, nodes), *(node for edge in edges for node in edge)]
-    dag = Dag(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(edges)))
+    return Dag(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(edges)))
+
+
+def as_dag(graph: GraphLike, find: Callable[[Hashable], Hashable] = _unchanged) -> Dag:
+    """`listed_graph`, checked for cycles."""
+    dag = listed_graph(graph, find)
     dag.causal_order()
     return dag

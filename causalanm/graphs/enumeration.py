@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cache
-from itertools import chain, combinations, product
+from functools import cache, reduce
+from itertools import permutations
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError, listing
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.knowledge import Knowledge, knowledge_about
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -16,40 +17,36 @@ if TYPE_CHECKING:
 Nodes = tuple[Hashable, ...]
 
 
-def _subsets(nodes: Nodes, smallest: int) -> Iterator[Nodes]:
-    return chain.from_iterable(
-        combinations(nodes, size) for size in range(len(nodes), smallest - 1, -1)
-    )
-
-
-def _edge_sets(earlier: Nodes, last_layer: Nodes, remaining: Nodes) -> Iterator[tuple[Edge, ...]]:
-    """Peeling off sources splits a DAG into layers in just one way, so none comes up twice."""
-    if not remaining:
-        yield ()
-        return
-    parent_sets = [
-        near + far
-        for near in _subsets(last_layer, 1 if last_layer else 0)
-        for far in _subsets(earlier, 0)
+def all_dags(nodes: Nodes, knowledge: Knowledge) -> Iterator[Dag]:
+    """Each DAG is the one before it plus a later edge of a fixed list, so none comes up twice."""
+    position = {node: index for index, node in enumerate(nodes)}
+    free = [
+        e for e in permutations(nodes, 2) if knowledge.allows(e) and e not in knowledge.required
     ]
-    for layer in _subsets(remaining, 1):
-        rest = tuple(node for node in remaining if node not in layer)
-        for choice in product(parent_sets, repeat=len(layer)):
-            edges = tuple(
-                (parent, node)
-                for node, parents in zip(layer, choice, strict=True)
-                for parent in parents
-            )
-            for later in _edge_sets(earlier + last_layer, layer, rest):
-                yield edges + later
+
+    def joined(reach: list[int], edge: Edge) -> list[int]:
+        """`reach` has, for each node, the mask of itself and its descendants."""
+        cause, below = position[edge[0]], reach[position[edge[1]]]
+        return [mask | below if mask >> cause & 1 else mask for mask in reach]
+
+    reach = reduce(joined, knowledge.required, [1 << index for index in range(len(nodes))])
+    stack = [(knowledge.required, reach, 0)]
+    yield Dag(nodes, knowledge.required)
+    while stack:
+        edges, reach, first = stack.pop()
+        for index in range(first, len(free)):
+            cause, effect = free[index]
+            if not reach[position[effect]] >> position[cause] & 1:
+                grown = (*edges, free[index])
+                stack += [(edges, reach, index + 1), (grown, joined(reach, free[index]), index + 1)]
+                yield Dag(nodes, grown)
+                break
 
 
-def all_dags(nodes: Nodes) -> Iterator[Dag]:
-    return (Dag(nodes, edges) for edges in _edge_sets((), (), nodes))
-
-
-def enumerate_dags(nodes: Iterable[Hashable] | int) -> "Iterator[nx.DiGraph[Any]]":
-    """Every DAG on `nodes` (names, or a number of nodes), once each and lazily.
+def enumerate_dags(
+    nodes: Iterable[Hashable] | int, *, knowledge: Knowledge | None = None
+) -> "Iterator[nx.DiGraph[Any]]":
+    """Every DAG on `nodes` (names, or a number) that `knowledge` admits, once each and lazily.
 
     Examples
     --------
@@ -61,7 +58,7 @@ def enumerate_dags(nodes: Iterable[Hashable] | int) -> "Iterator[nx.DiGraph[Any]
     names = tuple(range(nodes) if isinstance(nodes, int | Integral) else nodes)
     if len(set(names)) < len(names):
         raise InputError(f"Each node must be named once, and these repeat: {listing(names)}.")
-    return (dag.to_networkx() for dag in all_dags(names))
+    return (dag.to_networkx() for dag in all_dags(names, knowledge_about(knowledge, names)))
 
 
 @cache

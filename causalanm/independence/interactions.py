@@ -75,6 +75,31 @@ def _face_product(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDAr
     return (left[:, :, None] * right[:, None]).reshape(len(left), -1, left.shape[-1])
 
 
+def _normalised(variable: Variable, rank: int) -> tuple[NDArray[np.float32], Floats]:
+    """The leading components and their variances, scaled so that those have a norm of one."""
+    components = variable.factor.components[:, :rank]
+    strengths = np.einsum("ak,ak->k", components, components, dtype=np.float64) / variable.n
+    norm = max(float(np.linalg.norm(strengths)), 1e-30)
+    return components / np.float32(math.sqrt(norm)), strengths / norm
+
+
+class Contrast:
+    """A variable made ready to be scored against one other at a time, as a pair is below."""
+
+    def __init__(self, variable: Variable) -> None:
+        self._components, self._strengths = _normalised(variable, N_COMPONENTS)
+
+    def score(self, other: "Contrast") -> float:
+        norm = float(np.sum((self._components.T @ other._components) ** 2))
+        return norm / len(self._components) - float(self._strengths.sum() * other._strengths.sum())
+
+    def pvalue(self, other: "Contrast") -> float:
+        weights = np.outer(self._strengths, other._strengths).ravel()
+        if weights.max() < 1e-9:
+            return 1.0
+        return ChiSquareSum.completed(weights, 0.0, 2.0).tail(self.score(other))
+
+
 @dataclass(frozen=True)
 class _LargestOf:
     """Bonferroni's bound on the largest of several statistics."""
@@ -99,11 +124,10 @@ class LargestInteraction(Solvable):
         super().__init__(variables, label)
         self.size = size
         self.subsets = list(combinations(range(len(variables)), size))
-        components = np.array([v.factor.components[:, : _COMPONENTS[size]] for v in variables])
-        strengths = np.einsum("jak,jak->jk", components, components, dtype=np.float64) / self.n
-        norms = np.linalg.norm(strengths, axis=1, keepdims=True).clip(min=1e-30)
-        components /= np.sqrt(norms)[..., None]
-        self._components, self._strengths = components, strengths / norms
+        components, strengths = zip(
+            *(_normalised(v, _COMPONENTS[size]) for v in variables), strict=True
+        )
+        self._components, self._strengths = np.array(components), np.array(strengths)
         # The exact permutation mean; two different rows' components have covariance -1/(n - 1).
         finite = 1 + (self.n - 1) * (-1 / (self.n - 1)) ** size
         self._null_means = finite * self._strengths.sum(axis=1)[self.subsets].prod(axis=1)

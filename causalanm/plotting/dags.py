@@ -16,6 +16,7 @@ from causalanm.plotting.layout import Point, layered
 from causalanm.plotting.style import (
     BLUE,
     INK,
+    ORANGE,
     PALE,
     PALE_RED,
     RED,
@@ -28,6 +29,7 @@ from causalanm.resampling.verdicts import format_level, format_pvalue
 
 if TYPE_CHECKING:
     from causalanm.discovery.verify import Verification
+    from causalanm.search.discovery import Discovery
 
 EdgeStyles = Mapping[Edge, Mapping[str, Any]]
 
@@ -117,3 +119,19 @@ def verdict_title(result: "Verification") -> str:
 
 def plot_verification(result: "Verification") -> Figure:
     return titled_dag(result.graph, verdict_title(result), VERDICT_COLOURS[result.verdict], {})
+
+
+def plot_discovery(result: "Discovery") -> Figure:
+    """The width of an edge shows its stability, if that was measured."""
+    styles: dict[Edge, dict[str, Any]] = {
+        edge: {"linewidth": 0.4 + 2 * result.stability.get(edge, 0) if result.n_subsamples else 1}
+        for edge in result.graph.edges
+    }
+    for edge in result.undecided:
+        styles[edge] |= {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
+    checked = result.verification
+    lines = [verdict_title(checked) if checked else "Not verified"]
+    lines += ["dashed: direction undecided"] * bool(result.undecided)
+    lines += ["thick: found in more subsamples"] * bool(result.n_subsamples)
+    colour = VERDICT_COLOURS[checked.verdict] if checked else INK
+    return titled_dag(result.graph, "\n".join(lines), colour, styles)

@@ -1,4 +1,4 @@
-"""A diagnosis: the DAG with its failing parts marked, fitted curves, and residuals."""
+"""Fitted curves and residuals: for a diagnosis, beside its marked DAG, and for a pair."""
 
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ from causalanm.plotting.style import (
 if TYPE_CHECKING:
     from causalanm.discovery.diagnosis import Diagnosis
     from causalanm.discovery.verify import Verification
+    from causalanm.search.orient import Orientation
 
 _MOST_EDGES, _MOST_PAIRS, _MOST_POINTS, _MOST_TICKS = 4, 2, 2000, 8
 # In inches.
@@ -138,4 +139,22 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     ]
     handles = [handle for used, handle in key if used]
     figure.legend(handles=handles, loc="lower center", ncols=4, frameon=False, fontsize=9)
+    return figure
+
+
+def plot_orientation(orientation: "Orientation") -> Figure:
+    figure = new_figure(2 * _PANEL_WIDTH + 1.5, 2 * _PANEL_HEIGHT + 1.5)
+    figure.set_layout_engine("constrained")
+    for row, cause in enumerate("xy"):
+        tests = [test for (own, _), test in orientation.verifications.items() if own == cause]
+        shown = next((test for test in tests if not test.rejected), tests[-1])
+        (edge,), (left, right) = (
+            shown.graph.edges,
+            (figure.add_subplot(2, 2, 2 * row + i) for i in (1, 2)),
+        )
+        _plot_edge(left, right, shown, edge, RED if shown.rejected else BLUE)
+        left.set_title(" → ".join(map(_name, edge)), fontsize=10)
+        colour = VERDICT_COLOURS[shown.verdict]
+        right.set_title(f"{shown.noise} noise: {shown.verdict}", fontsize=10, color=colour)
+    figure.suptitle("The right direction leaves a shapeless cloud of residuals", fontweight="bold")
     return figure

@@ -13,13 +13,13 @@ Split = tuple[int, int, int]
 """(low, middle, high) divides the levels low:high into low:middle and middle:high."""
 
 
-def _splits(counts: NDArray[np.intp], low: int, high: int) -> Iterator[Split]:
+def splits(counts: NDArray[np.intp], low: int, high: int) -> Iterator[Split]:
     if high - low > 1:
         below = np.cumsum(counts[low:high])
         middle = low + 1 + int(np.abs(2 * below[:-1] - below[-1]).argmin())
         yield low, middle, high
-        yield from _splits(counts, low, middle)
-        yield from _splits(counts, middle, high)
+        yield from splits(counts, low, middle)
+        yield from splits(counts, middle, high)
 
 
 class Discrete(Mechanism):
@@ -38,7 +38,7 @@ class Discrete(Mechanism):
 
         self.support, levels, counts = np.unique(y, return_inverse=True, return_counts=True)
         self._fits = {}
-        for low, middle, high in _splits(counts, 0, len(counts)):
+        for low, middle, high in splits(counts, 0, len(counts)):
             rows = (low <= levels) & (levels < high)
             fit = LogisticFit(parents[:, rows], levels[rows] >= middle, curved=curved)
             self._fits[low, middle, high] = fit

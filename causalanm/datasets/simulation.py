@@ -1,0 +1,121 @@
+"""Random additive noise models with a known DAG."""
+
+from collections.abc import Callable
+from itertools import combinations
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causalanm.errors import InputError, check_choice
+from causalanm.graphs.dag import Dag, GraphLike, as_dag
+from causalanm.resampling.plan import Seed, generator
+from causalanm.tables.scaling import Scale
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Floats = NDArray[np.float64]
+Generator = np.random.Generator
+
+NOISES: dict[str, Callable[[Generator, int], Floats]] = {
+    "gaussian": lambda rng, n: rng.normal(size=n),
+    "t3": lambda rng, n: rng.standard_t(3, n),
+    "exponential": lambda rng, n: rng.exponential(size=n) - 1,
+    "lognormal": lambda rng, n: rng.lognormal(size=n) - np.exp(0.5),
+    "uniform": lambda rng, n: rng.uniform(-(3**0.5), 3**0.5, n),
+    "cauchy": lambda rng, n: rng.standard_cauchy(n),
+}
+_N_WAVES = 30
+
+
+def _smooth(rng: Generator, x: Floats) -> Floats:
+    """Nearly a draw from a Gaussian process with unit length scale, of one or more inputs."""
+    inputs = np.atleast_2d(x)
+    phases = rng.normal(size=(_N_WAVES, len(inputs))) @ inputs
+    return rng.normal(size=_N_WAVES) @ np.cos(phases + rng.uniform(0, 2 * np.pi, (_N_WAVES, 1)))
+
+
+def _sigmoid(rng: Generator, x: Floats) -> Floats:
+    t = rng.uniform(0.5, 2) * (x + rng.uniform(-1.5, 1.5))
+    return t / (1 + np.abs(t))
+
+
+_FUNCTIONS: dict[str, Callable[[Generator, Floats], Floats]] = {
+    "smooth": _smooth,
+    "sigmoid": _sigmoid,
+    "linear": lambda _, x: x,
+    "interacting": _smooth,
+}
+
+
+def _whole(option: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(
+            f"{option} must be a whole number from {least} to {most:,}, not {value!r}."
+        )
+
+
+def random_dag(n_nodes: int, n_edges: int, *, rng: Seed = None) -> "nx.DiGraph[Any]":
+    """A DAG on x0, x1, ... whose edges join random pairs, along a random order."""
+    _whole("n_nodes", n_nodes, 2, 1000)
+    _whole("n_edges", n_edges, 0, n_nodes * (n_nodes - 1) // 2)
+    stream, names = generator(rng), tuple(f"x{node}" for node in range(n_nodes))
+    pairs = list(combinations([names[node] for node in stream.permutation(n_nodes)], 2))
+    edges = tuple(pairs[i] for i in stream.choice(len(pairs), n_edges, replace=False))
+    return Dag(names, edges).among(names).to_networkx()
+
+
+def simulate(
+    dag: GraphLike,
+    n_rows: int,
+    *,
+    functions: str = "smooth",
+    noise: str = "gaussian",
+    strength: tuple[float, float] = (0.5, 2.0),
+    changing_spread: bool = False,
+    rng: Seed = None,
+) -> pd.DataFrame:
+    """Rows from a random model on `dag`. Columns are standardised, so scale hints at no order.
+
+    Parameters
+    ----------
+    functions : {"smooth", "sigmoid", "linear", "interacting"}, default "smooth"
+        "interacting" adds a smooth function of two of each node's parents.
+    noise : {"gaussian", "t3", "exponential", "lognormal", "uniform", "cauchy"}
+    strength : (low, high)
+        The range of each effect's spread, relative to the scale of the noise.
+    changing_spread : bool, default False
+        Whether the size of the noise depends on the parents too.
+
+    Examples
+    --------
+    >>> simulate("rain -> crop", 200, rng=0).shape
+    (200, 2)
+    """
+    check_choice("functions", functions, _FUNCTIONS)
+    check_choice("noise", noise, NOISES)
+    _whole("n_rows", n_rows, 3, 10_000_000)
+    graph, stream = as_dag(dag), generator(rng)
+
+    def standard(values: Floats) -> Floats:
+        """Between the robust and the plain scale, so neither a plateau nor a tail decides."""
+        scale = Scale.of(values)
+        return (values - scale.centre) / min(values.std(), 3 * scale.spread)
+
+    columns: dict[Any, Floats] = {}
+    for node in graph.causal_order():
+        parents = [columns[cause] for cause, effect in graph.edges if effect == node]
+        effects = [_FUNCTIONS[functions](stream, parent) for parent in parents]
+        if functions == "interacting" and len(parents) > 1:
+            effects.append(_smooth(stream, stream.permutation(parents)[:2]))
+        values = NOISES[noise](stream, n_rows)
+        if changing_spread and parents:
+            values *= np.exp(0.8 * np.tanh(standard(_smooth(stream, np.array(parents)))))
+        for effect in effects:
+            values += stream.choice([-1, 1]) * stream.uniform(*strength) * standard(effect)
+        columns[node] = standard(values)
+    table = pd.DataFrame({node: columns[node] for node in graph.nodes})
+    return (table - table.mean()) / table.std()

@@ -1,0 +1,42 @@
+"""How far one DAG is from another."""
+
+import numpy as np
+
+from causalanm.graphs.dag import GraphLike, as_dag
+
+
+def structural_hamming_distance(truth: GraphLike, estimate: GraphLike) -> int:
+    """The number of edges that are missing, extra or reversed; a reversed edge counts once.
+
+    Examples
+    --------
+    >>> structural_hamming_distance("a -> b -> c", "b -> a -> c")
+    3
+    """
+    first, second = (set(as_dag(dag, str).edges) for dag in (truth, estimate))
+    return len(set(map(frozenset, first ^ second)))
+
+
+def structural_intervention_distance(truth: GraphLike, estimate: GraphLike) -> int:
+    """For how many ordered pairs adjusting for the estimate's parents gives a wrong effect.
+
+    As defined by Peters and Bühlmann (2015). Extra edges cost nothing.
+
+    Examples
+    --------
+    >>> structural_intervention_distance("a -> b -> c", "a -> b -> c; a -> c")
+    0
+    >>> structural_intervention_distance("a -> b", "b -> a")
+    2
+    """
+    import gadjid
+
+    dags = [as_dag(dag, str) for dag in (truth, estimate)]
+    position = {node: i for i, node in enumerate(dict.fromkeys(dags[0].nodes + dags[1].nodes))}
+    if len(position) < 2:
+        return 0
+    matrices = np.zeros((2, len(position), len(position)), np.int8)
+    for matrix, dag in zip(matrices, dags, strict=True):
+        for cause, effect in dag.edges:
+            matrix[position[cause], position[effect]] = 1
+    return int(gadjid.sid(*matrices, edge_direction="from row to column")[1])

@@ -1,0 +1,115 @@
+"""Background knowledge: edges that must or must not be there, and an order of tiers."""
+
+import os
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any
+
+from causalanm.errors import InputError, check_choice, did_you_mean, listing
+from causalanm.graphs.arrow_text import write_path
+from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
+from causalanm.graphs.files import read_text
+
+
+def _edges(option: str, given: GraphLike) -> tuple[Edge, ...]:
+    if isinstance(given, list | tuple) and all(isinstance(each, str) for each in given):
+        given = "\n".join(given)
+    graph = listed_graph(given)
+    if isinstance(given, str) and (lone := set(graph.nodes).difference(*graph.edges)):
+        raise InputError(f"{option} takes edges such as 'a -> b', and {listing(lone)} is in none.")
+    return graph.edges
+
+
+class Knowledge:
+    """What is known before seeing the data, by column name.
+
+    Parameters
+    ----------
+    required, forbidden : (cause, effect) pairs, or text such as "a -> b; b -> c"
+    tiers : list of lists of names
+        Earliest first. No edge leads from a later tier to an earlier one; other nodes are free.
+
+    Examples
+    --------
+    >>> known = Knowledge(forbidden="dose -> response", tiers=[["age"], ["dose", "response"]])
+    >>> known.allows(("age", "dose")), known.allows(("dose", "age"))
+    (True, False)
+    """
+
+    def __init__(
+        self,
+        required: GraphLike = (),
+        forbidden: GraphLike = (),
+        tiers: Iterable[Iterable[Hashable]] = (),
+    ) -> None:
+        self.required, self.forbidden = _edges("required", required), _edges("forbidden", forbidden)
+        try:
+            self.tiers = tuple((t,) if isinstance(t, str | int) else tuple(t) for t in tiers)
+            places = Counter(name for tier in self.tiers for name in set(tier))
+        except TypeError:
+            places = Counter()
+        if isinstance(tiers, str) or (tiers and not places):
+            raise InputError("tiers must be a list of lists of names, as in [['a'], ['b', 'c']].")
+        if repeated := [name for name, count in places.items() if count > 1]:
+            raise InputError(f"{listing(repeated)} is in more than one tier. Keep it in one.")
+        self._tier = {name: number for number, tier in enumerate(self.tiers) for name in tier}
+        self._forbidden = set(self.forbidden)
+        for edge in self.required:
+            if not self.allows(edge):
+                why = "also forbidden" if edge in self._forbidden else "against the tiers"
+                raise InputError(f"The edge {write_path(edge)} is required, but {why}. Drop one.")
+        Dag((), self.required).causal_order()
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "Knowledge":
+        """Read a TOML file with any of the keys required, forbidden and tiers."""
+        try:
+            content: dict[str, Any] = tomllib.loads(read_text(path, encoding))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(
+                f'{os.fspath(path)} is not TOML with lines such as required = "a -> b": {error}.'
+            ) from None
+        for key in content:
+            check_choice(f"A key in {os.fspath(path)}", key, ("required", "forbidden", "tiers"))
+        return cls(**content)
+
+    def comes_later(self, node: Hashable, other: Hashable) -> bool:
+        """Whether both are in tiers, and `node` in the later one."""
+        return self._tier.get(node, -1) > self._tier.get(other, len(self.tiers))
+
+    def allows(self, edge: Edge) -> bool:
+        """Whether a DAG may have this edge."""
+        return edge[0] != edge[1] and edge not in self._forbidden and not self.comes_later(*edge)
+
+    def admits(self, edges: Collection[Edge]) -> bool:
+        """Whether a DAG with these edges agrees with the knowledge."""
+        return all(edge in edges for edge in self.required) and all(map(self.allows, edges))
+
+    def renamed(self, rename: Callable[[Hashable], Hashable]) -> "Knowledge":
+        def each(lists: Iterable[Iterable[Hashable]]) -> list[tuple[Hashable, ...]]:
+            return [tuple(map(rename, names)) for names in lists]
+
+        return Knowledge(each(self.required), each(self.forbidden), each(self.tiers))
+
+    def __repr__(self) -> str:
+        return (
+            f"Knowledge(required={self.required}, forbidden={self.forbidden}, tiers={self.tiers})"
+        )
+
+
+def knowledge_about(knowledge: Knowledge | None, nodes: Collection[Hashable]) -> Knowledge:
+    """The `knowledge` option, checked against `nodes`. Text spells the node 0 as "0"."""
+    if knowledge is not None and not isinstance(knowledge, Knowledge):
+        raise InputError("knowledge must be a Knowledge, as in Knowledge(required='a -> b').")
+    by_spelling = {str(node): node for node in nodes}
+
+    def find(name: Hashable) -> Hashable:
+        if str(name) not in by_spelling:
+            raise InputError(
+                f"The knowledge names {name!r}, which is not among the variables "
+                f"{listing(nodes)}.{did_you_mean(name, nodes)}"
+            )
+        return name if name in nodes else by_spelling[str(name)]
+
+    return (knowledge or Knowledge()).renamed(find)

@@ -1,0 +1,1 @@
+"""Finding a DAG: by score, by RESIT, and for a pair."""

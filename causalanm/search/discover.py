@@ -1,0 +1,220 @@
+"""The public searches."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.compute.jobs import map_jobs
+from causalanm.compute.progress import progress_bar
+from causalanm.compute.threads import serial_blas
+from causalanm.discovery.examiner import Examiner, Options
+from causalanm.discovery.nodes import Nodes
+from causalanm.discovery.verify import verify_with
+from causalanm.errors import InputError
+from causalanm.graphs.dag import Dag
+from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.resampling.plan import Plan, Seed
+from causalanm.search import sinks
+from causalanm.search.by_score import ScoreSearch
+from causalanm.search.discovery import Discovery
+from causalanm.search.score import MOST_ROWS, Parents, Sample
+from causalanm.tables.columns import Data, Groups, Table
+
+MOST_NODES, MOST_SUBSAMPLES = 300, 10_000
+
+
+class _Search(Protocol):
+    @property
+    def order(self) -> list[int]: ...
+
+    @property
+    def parents(self) -> dict[int, Parents]: ...
+
+
+def _half(nodes: Nodes, number: int) -> NDArray[np.intp]:
+    """A random half of the rows, or of the groups."""
+    units = np.arange(len(nodes.rows)) if nodes.groups is None else nodes.groups
+    places = nodes.generator(number, "subsample").permutation(units.max() + 1)
+    return np.flatnonzero(places[units] <= units.max() / 2)
+
+
+def _edges(search: _Search) -> list[tuple[int, int]]:
+    return [(parent, node) for node, parents in search.parents.items() for parent in parents]
+
+
+def _edges_in_half(
+    search: Callable[[Sample], _Search], nodes: Nodes, number: int
+) -> list[tuple[int, int]]:
+    return _edges(search(Sample.of(nodes, _half(nodes, number))))
+
+
+def _search(
+    method: str,
+    data: Data,
+    *,
+    knowledge: Knowledge | None,
+    verify: bool,
+    stability: int,
+    test: str,
+    null: str,
+    regressor: Any,
+    noise: str,
+    missing: str,
+    rows: str,
+    groups: Groups,
+    n_resamples: int,
+    alpha: float,
+    rng: Seed,
+    workers: int,
+    progress: bool,
+) -> Discovery:
+    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
+    if not isinstance(stability, Integral) or not 0 <= stability <= MOST_SUBSAMPLES:
+        raise InputError(
+            f"stability must be a whole number up to {MOST_SUBSAMPLES:,}, not {stability!r}."
+        )
+    if len(table.names) > (most := sinks.MOST_NODES if method == "resit" else MOST_NODES):
+        raise InputError(
+            f"{len(table.names):,} variables are over the limit of {most} for {method}. Choose "
+            "some columns (--columns)."
+        )
+    known = knowledge_about(knowledge, table.names)
+    options = Options(test, null, regressor, noise, rows, plan)
+    examiner = Examiner.of(table, set(table.names), options, many_dags=False)
+    nodes, names = examiner.nodes, examiner.nodes.names
+    known = known.renamed(nodes.position.__getitem__)
+    by_score = partial(ScoreSearch, knowledge=known, workers=plan.workers)
+    search: Callable[..., _Search] = by_score
+    alone: Callable[[Sample], _Search] = partial(by_score, workers=1)
+    if method == "resit":
+        quick = noise == "additive" and (regressor is None or regressor == "robust")
+        search = alone = partial(
+            sinks.SinkSearch,
+            knowledge=known,
+            regressor=examiner.cache.regressor,
+            alpha=alpha,
+            quick=quick,
+        )
+    sample = Sample.of(nodes, np.arange(examiner.n_rows))
+    with serial_blas(), progress_bar(progress, "Searching") as advance:
+        found = search(sample, progress=advance)
+    with progress_bar(progress and bool(stability), "Subsamples") as advance:
+        halves = map_jobs(
+            partial(_edges_in_half, alone, nodes), range(stability), plan.workers, advance
+        )
+    counts = Counter(edge for edges in halves for edge in edges)
+    edges = tuple((names[cause], names[effect]) for cause, effect in _edges(found))
+    graph = Dag((), edges).among(nodes.table_order)
+    notes = nodes.notes
+    if examiner.n_rows > MOST_ROWS:
+        notes += (f"The search used {MOST_ROWS:,} of the rows, evenly spaced.",)
+    scored = found if isinstance(found, ScoreSearch) else None
+    return Discovery(
+        graph=graph,
+        order=tuple(names[node] for node in found.order),
+        method=method if scored is None else "exact" if scored.exact else "local",
+        n_rows=examiner.n_rows,
+        notes=notes,
+        verification=verify_with(examiner, graph, progress) if verify else None,
+        stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
+        n_subsamples=int(stability),
+        _undecided=partial(_undecided, scored, partial(by_score, sample), known, nodes, graph),
+    )
+
+
+def _undecided(
+    scored: ScoreSearch | None,
+    run: Callable[[], ScoreSearch],
+    known: Knowledge,
+    nodes: Nodes,
+    graph: Dag,
+) -> list[Any]:
+    """Knowledge settles an edge whose reverse it rules out. The score must settle the others."""
+    with serial_blas():
+        search = scored or run()
+
+    def is_settled(cause: int, effect: int) -> bool:
+        by_knowledge = (cause, effect) in known.required or not known.allows((effect, cause))
+        return by_knowledge or search.is_settled(cause, effect)
+
+    return [edge for edge in graph.edges if not is_settled(*map(nodes.position.__getitem__, edge))]
+
+
+def discover(
+    data: Data,
+    *,
+    knowledge: Knowledge | None = None,
+    verify: bool = True,
+    stability: int = 0,
+    test: str = "auto",
+    null: str = "refit",
+    regressor: Any = None,
+    noise: str = "additive",
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    rng: Seed = None,
+    workers: int = -1,
+    progress: bool = False,
+) -> Discovery:
+    """Find the DAG whose residuals have the least entropy, after charges for its complexity.
+
+    Up to 15 variables, the best order is found exactly; beyond, by local search.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array or mapping of name to column
+    knowledge : Knowledge, optional
+        Edges that must or must not be there.
+    verify : bool, default True
+        Whether to test the DAG that is found. `verify_dag`'s options apply to that test.
+    stability : int, default 0
+        Search this many random halves of the rows too, and report how often each edge is found.
+
+    Returns
+    -------
+    Discovery
+        `dag`, `order`, `undecided`, `verification`, `to_frame()` and `plot()`.
+
+    Examples
+    --------
+    >>> from causalanm.datasets import simulate
+    >>> data = simulate("rain -> soil -> crop; rain -> weeds", 500, rng=0)
+    >>> sorted(discover(data, verify=False).dag.edges)
+    [('rain', 'soil'), ('rain', 'weeds'), ('soil', 'crop')]
+    """
+    return _search("discover", **locals())
+
+
+def resit(
+    data: Data,
+    *,
+    knowledge: Knowledge | None = None,
+    verify: bool = True,
+    stability: int = 0,
+    test: str = "auto",
+    null: str = "refit",
+    regressor: Any = None,
+    noise: str = "additive",
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    rng: Seed = None,
+    workers: int = -1,
+    progress: bool = False,
+) -> Discovery:
+    """Find a DAG by regression with subsequent independence test (Peters et al. 2014).
+
+    The arguments and the result are those of `discover`, which makes fewer errors. Here
+    `regressor`, `noise` and `alpha` apply to the search as well.
+    """
+    return _search("resit", **locals())

@@ -1,0 +1,51 @@
+"""The cheapest order of the nodes, by dynamic programming over subsets (Silander and Myllymäki)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from causalanm.regression.fit import Floats
+from causalanm.search.parent_sets import TIE, ParentSets
+
+
+def _cheapest_within(sets: ParentSets, d: int) -> Floats:
+    costs = np.full(2**d, np.inf)
+    for cost, mask, _ in sets.ranked:
+        costs[mask] = cost
+    for bit in range(d):
+        halves = costs.reshape(-1, 2, 2**bit)
+        np.minimum(halves[:, 1], halves[:, 0], out=halves[:, 1])
+    return costs
+
+
+class ExactOrder:
+    """`order` is optimal for the parent sets that have been scored."""
+
+    def __init__(self, sets: Sequence[ParentSets]) -> None:
+        d = len(sets)
+        local = [_cheapest_within(each, d) for each in sets]
+        self._masks = masks = np.arange(2**d)
+        sizes = sum((masks >> bit) & 1 for bit in range(d))
+        # The least cost of a subset when it comes first, and of the other nodes after it.
+        first, rest = np.full((2, 2**d), np.inf)
+        first[0] = rest[-1] = 0
+        layers = [masks[sizes == size] for size in range(d)]
+        steps = [(n, layer[layer >> n & 1 == 0]) for layer in layers for n in range(d)]
+        for node, before in steps:
+            after = before | 1 << node
+            first[after] = np.minimum(first[after], first[before] + local[node][before])
+        for node, before in reversed(steps):
+            rest[before] = np.minimum(rest[before], rest[before | 1 << node] + local[node][before])
+        self._through, self.order, placed = first + rest, [], 0
+        for _ in range(d):
+            # Among ties, as between linear Gaussian DAGs, the canonical order decides.
+            totals = {
+                n: local[n][placed] + rest[placed | 1 << n] for n in range(d) if not placed >> n & 1
+            }
+            self.order.append(next(n for n in totals if totals[n] <= min(totals.values()) + TIE))
+            placed |= 1 << self.order[-1]
+
+    def is_settled(self, cause: int, effect: int, margin: float) -> bool:
+        """Whether every order with `effect` before `cause` costs `margin` more than the best."""
+        turned = (self._masks >> effect & 1) > (self._masks >> cause & 1)
+        return bool(self._through[turned].min() > self._through[0] + margin)

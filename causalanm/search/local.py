@@ -1,0 +1,117 @@
+"""A cheap order of many nodes, by local search."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from causalanm.search.parent_sets import TIE, ParentSets, mask_of
+
+Order = list[int]
+
+# In nats: stands in for the infinite cost of a node that comes before a required parent.
+_INFEASIBLE = 1e9
+_KICKS_PER_NODE, _KICKED_EDGES = 3, 3
+
+
+class LocalOrder:
+    """Moves one node or turns one edge while that pays, then kicks the order and tries again."""
+
+    def __init__(self, sets: Sequence[ParentSets], start: Order) -> None:
+        self._sets = sets
+        self._relevant = [
+            mask_of({p for *_, parents in own.ranked for p in parents}) for own in sets
+        ]
+        self._known: list[dict[int, float]] = [{} for _ in sets]
+        self._neighbours = [
+            {j for j in range(len(sets)) if (self._relevant[i] >> j | self._relevant[j] >> i) & 1}
+            for i in range(len(sets))
+        ]
+        order = self._descend(start, set(start))
+        cost = self._total(order)
+        # The kicks only explore, so a fixed seed serves, and keeps the search deterministic.
+        stream = np.random.default_rng(0)
+        for node in [*range(len(sets))] * _KICKS_PER_NODE:
+            trial, touched = order, {node}
+            for _ in range(_KICKED_EDGES):
+                near = [edge for edge in self._edges(trial) if touched.intersection(edge)]
+                if near:
+                    edge = near[stream.integers(len(near))]
+                    trial, touched = self._turned(trial, *edge), touched.union(edge)
+            trial = self._descend(trial, touched)
+            if (trial_cost := self._total(trial)) < cost + TIE:
+                order, cost = trial, trial_cost
+        self.order = order
+        self._settled: set[tuple[int, int]] | None = None
+
+    def _cost(self, node: int, predecessors: int) -> float:
+        key, known = predecessors & self._relevant[node], self._known[node]
+        if key not in known:
+            known[key] = min(self._sets[node].best(key)[0], _INFEASIBLE)
+        return known[key]
+
+    @staticmethod
+    def _with_predecessors(order: Order) -> Iterator[tuple[int, int]]:
+        mask = 0
+        for node in order:
+            yield node, mask
+            mask |= 1 << node
+
+    def _total(self, order: Order) -> float:
+        return sum(self._cost(*each) for each in self._with_predecessors(order))
+
+    def _edges(self, order: Order) -> list[tuple[int, int]]:
+        placed = self._with_predecessors(order)
+        return [(p, node) for node, mask in placed for p in self._sets[node].best(mask)[1]]
+
+    def _turned(self, order: Order, cause: int, effect: int) -> Order:
+        """`effect` moved before `cause`, with those of its ancestors that lie between them."""
+        low, high, masks = (
+            order.index(cause),
+            order.index(effect),
+            dict(self._with_predecessors(order)),
+        )
+        moving = {effect}
+        for node in order[high:low:-1]:
+            if node in moving:
+                moving.update(self._sets[node].best(masks[node])[1])
+        between = order[low + 1 : high + 1]
+        early, late = [n for n in between if n in moving], [n for n in between if n not in moving]
+        return [*order[:low], *early, cause, *late, *order[high + 1 :]]
+
+    def _best_move(self, order: Order, node: int) -> Order | None:
+        """The order with `node` in its best place, if that is better than its present one."""
+        rest, bit, mask = [other for other in order if other != node], 1 << node, 0
+        totals, passed = [self._cost(node, 0)], 0.0
+        for other in rest:
+            if other in self._neighbours[node]:
+                passed += self._cost(other, mask) - self._cost(other, mask | bit)
+                totals.append(passed + self._cost(node, mask | 1 << other))
+            else:
+                totals.append(totals[-1])
+            mask |= 1 << other
+        if min(totals) > totals[order.index(node)] - TIE:
+            return None
+        place = next(i for i, total in enumerate(totals) if total <= min(totals) + TIE / 2)
+        return [*rest[:place], node, *rest[place:]]
+
+    def _descend(self, order: Order, pending: set[int]) -> Order:
+        for node in list(pending):
+            pending |= self._neighbours[node]
+        while pending:
+            pending.remove(node := min(pending))
+            if better := self._best_move(order, node):
+                order, pending = better, pending | self._neighbours[node]
+        return order
+
+    def is_settled(self, cause: int, effect: int, margin: float) -> bool:
+        """Whether no chain of turned edges, each within `margin` of the best, turns this one."""
+        if self._settled is None:
+            self._settled, limit = set(self._edges(self.order)), self._total(self.order) + margin
+            frontier = [self.order]
+            while frontier:
+                order = frontier.pop()
+                for edge in self._settled.intersection(self._edges(order)):
+                    if self._total(trial := self._turned(order, *edge)) < limit:
+                        self._settled.remove(edge)
+                        frontier.append(trial)
+        return (cause, effect) in self._settled

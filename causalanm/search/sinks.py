@@ -1,0 +1,120 @@
+"""RESIT, of Peters, Mooij, Janzing and Schölkopf (2014): peel off sinks, then prune."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from causalanm.compute.threads import Progress
+from causalanm.graphs.knowledge import Knowledge
+from causalanm.independence.interactions import Contrast
+from causalanm.independence.variables import Floats, Points
+from causalanm.regression.choice import Regressor
+from causalanm.regression.series import SeriesFits
+from causalanm.search.score import Parents, Sample
+
+MOST_NODES = 50
+_NULL_SPREAD = 2**0.5
+
+
+def _residual_maker(
+    sample: Sample, regressor: Regressor, quick: bool
+) -> Callable[[int, Parents], Floats]:
+    d, n = sample.values.shape
+    # Quantile residuals and jitter need some uniform values, and any will do.
+    uniforms = np.random.default_rng(0).random((d, 2, n))
+
+    @cache
+    def series(node: int) -> SeriesFits:
+        return SeriesFits(sample.functions, sample.targets[node], robust=True, interactions=False)
+
+    def residuals(node: int, parents: Parents) -> Floats:
+        own, theirs = sample.codings[node], [sample.codings[parent] for parent in parents]
+        if quick and own.support is None:
+            return series(node).fit(np.array([parents], np.intp))[0][0].astype(np.float64)
+        x = [coding.features(sample.values[p]) for coding, p in zip(theirs, parents, strict=True)]
+        y = sample.values[node]
+        return regressor.fit(
+            np.concatenate([y[None][:0], *x]), y, uniforms[node], own, theirs
+        ).residuals
+
+    return residuals
+
+
+def _contrast(values: Floats, categorical: bool = False) -> Contrast:
+    # In standard units. What varies less than this is constant but for rounding.
+    values = values if np.ptp(values) > 1e-4 else np.zeros_like(values)
+    return Contrast(Points("", values[None], 0.0 if categorical or not values.any() else None))
+
+
+class SinkSearch:
+    """`order` and `parents` are by canonical position, and so is `knowledge`.
+
+    With `quick`, continuous nodes get the score search's fits in place of `regressor`.
+    """
+
+    def __init__(
+        self,
+        sample: Sample,
+        knowledge: Knowledge,
+        regressor: Regressor,
+        alpha: float,
+        *,
+        quick: bool,
+        progress: Progress | None = None,
+    ) -> None:
+        self._knowledge, self._residuals = knowledge, _residual_maker(sample, regressor, quick)
+        self._targets = sample.targets
+        self._is_additive = [coding.support is None for coding in sample.codings]
+        self._contrasts = list(
+            map(_contrast, sample.values, (bool(c.levels) for c in sample.codings))
+        )
+        remaining = list(range(len(sample.values)))
+        self.order: list[int] = []
+        self.parents: dict[int, Parents] = {}
+        while remaining:
+            remaining.remove(sink := self._sink(remaining))
+            self.order.insert(0, sink)
+            self.parents[sink] = self._pruned(sink, remaining, alpha)
+            if progress:
+                progress(len(self.order), len(sample.values))
+
+    def _regressors(self, node: int, among: Sequence[int]) -> Parents:
+        return tuple(other for other in among if self._knowledge.allows((other, node)))
+
+    def _left_over(self, node: int, parents: Parents) -> Contrast:
+        return _contrast(self._residuals(node, parents))
+
+    def _sink(self, remaining: Sequence[int]) -> int:
+        """The node whose residual depends least on the others, by scores that cannot underflow."""
+        known = self._knowledge
+        free = [
+            n for n in remaining if not any((n, other) in known.required for other in remaining)
+        ]
+        last = [n for n in free if not any(known.comes_later(other, n) for other in remaining)]
+
+        def dependence(node: int) -> float:
+            residuals = self._residuals(node, self._regressors(node, remaining))
+            # The fitted values show a dependence on the regressors together that none shows alone.
+            others = [_contrast(self._targets[node] - residuals)] * self._is_additive[node]
+            others += [self._contrasts[other] for other in remaining if other != node]
+            return sum(map(_contrast(residuals).score, others))
+
+        return (last or free)[0] if len(last or free) == 1 else min(last or free, key=dependence)
+
+    def _pruned(self, node: int, predecessors: Sequence[int], alpha: float) -> Parents:
+        parents = self._regressors(node, predecessors)
+        others = [self._contrasts[other] for other in predecessors]
+        # If even all the regressors leave a dependence, a parent must add to it to be needed.
+        tolerated = max(map(self._left_over(node, parents).score, others), default=0) + _NULL_SPREAD
+        for parent in parents:
+            if (parent, node) not in self._knowledge.required:
+                fewer = tuple(other for other in parents if other != parent)
+                residual = self._left_over(node, fewer)
+                worst = max(others, key=residual.score)
+                if (
+                    residual.score(worst) < tolerated
+                    or len(others) * residual.pvalue(worst) > alpha
+                ):
+                    parents = fewer
+        return parents
