@@ -37,6 +37,10 @@ def alone(warm_up, job):
         return pool.apply(_measure, (warm_up, job))
 
 
+def installed(module):
+    return importlib.util.find_spec(module) is not None
+
+
 def ratio(theirs, ours):
     return "skipped" if theirs is None else f"{theirs / ours:,.0f}×"
 
@@ -47,7 +51,7 @@ def show(time, unit=1):
 
 def hyppo_per_permutation(data, permutations):
     """The better of one worker and all cores; the observed statistic counts as a permutation."""
-    if importlib.util.find_spec("hyppo") is None:
+    if not installed("hyppo"):
         return None
     from hyppo.d_variate import dHsic
 
@@ -62,26 +66,34 @@ def hyppo_per_permutation(data, permutations):
 
 
 @cache
-def _has_r():
-    command = ["Rscript", "-e", "library(dHSIC); library(mgcv)"]
+def _has_r(package):
+    command = ["Rscript", "-e", f"library({package}); library(mgcv)"]
     return (
         bool(shutil.which("Rscript"))
         and not subprocess.run(command, capture_output=True).returncode
     )
 
 
-def r_seconds(data, code):
-    """The time that R code takes on the matrix `x`, start-up and reading aside."""
-    if not _has_r():
+def r_output(data, code, package):
+    """The numbers that R code prints after the word RESULT, given the matrix `x`."""
+    if not _has_r(package):
         return None
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(Path(folder, "x.txt"), data)
         Path(folder, "run.R").write_text(
-            "suppressMessages({library(dHSIC); library(mgcv)})\n"
-            'x <- as.matrix(read.table("x.txt"))\n'
-            f"cat(system.time({{\n{code}\n}})[3])\n"
+            f"suppressMessages({{library({package}); library(mgcv)}})\n"
+            f'x <- as.matrix(read.table("x.txt"))\n{code}\n'
         )
-        return float(subprocess.check_output(["Rscript", "run.R"], cwd=folder))
+        printed = subprocess.check_output(["Rscript", "run.R"], cwd=folder, text=True)
+    return list(map(float, printed.rpartition("RESULT")[2].split()))
+
+
+def r_seconds(data, code, package="dHSIC"):
+    """The time that R code takes, start-up and reading aside."""
+    printed = r_output(
+        data, f"took <- system.time({{\n{code}\n}}); cat('RESULT', took[3])", package
+    )
+    return printed and printed[0]
 
 
 def r_ranking(data, dags, permutations):

@@ -12,14 +12,18 @@ N_RESAMPLES = 99
 PUBLISHED = {"test": "dhsic", "regressor": "gam", "null": "residuals"}
 
 
+def seeded(name, run=0):
+    return np.random.default_rng([zlib.crc32(name.encode()), run])
+
+
 def _seeded(experiment, name, run):
-    return experiment(np.random.default_rng([zlib.crc32(name.encode()), run]))
+    return experiment(seeded(name, run))
 
 
-def rates(experiment, name, runs):
+def rates(experiment, name, runs, chunk=5):
     """The mean outcomes of `experiment(rng)` over `runs` runs."""
     with ProcessPoolExecutor() as pool:
-        outcomes = pool.map(partial(_seeded, experiment, name), range(runs), chunksize=5)
+        outcomes = pool.map(partial(_seeded, experiment, name), range(runs), chunksize=chunk)
         return np.mean(list(outcomes), axis=0)
 
 

@@ -1,6 +1,6 @@
 """Why does a DAG fail, and which single edit repairs it?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 from typing import TYPE_CHECKING
@@ -24,7 +24,7 @@ Candidate = tuple[str, Edge, Dag]
 
 _MOST_FITTED, _MOST_VERIFIED = 60, 4
 # An edit that is still rejected helps if it leaves at most this share of its pair's dependence.
-_SHARE_LEFT = 0.75
+_SHARE_LEFT = 0.6
 
 
 def _dependent_pairs(examiner: Examiner, dag: Dag) -> tuple[list[Dependence], dict[Edge, float]]:
@@ -72,6 +72,14 @@ def _verified(
     return map_threads(verify, candidates, 1, progress)
 
 
+def _unexplained(examiner: Examiner, dag: Dag, name: Hashable) -> float:
+    nodes = examiner.nodes
+    if nodes.codings[node := nodes.position[name]].levels:
+        return 0.0
+    residuals = examiner.cache.residuals(nodes.families(dag)[node])
+    return float(residuals[~nodes.wild.any(axis=0)].var())
+
+
 def _repairs(
     examiner: Examiner,
     dag: Dag,
@@ -95,8 +103,13 @@ def _repairs(
     dependent = {edge for each in dependences for edge in permutations(each.nodes)}
 
     def helps(candidate: Candidate) -> bool:
-        _, edge, edited = candidate
+        action, edge, edited = candidate
         if edge not in dependent or costs[candidate] >= cache.cost(dag):
+            return False
+        # A robust curve can follow one branch of a ring or a cross, and explain nothing.
+        if action == "add" and _unexplained(examiner, edited, edge[1]) > _unexplained(
+            examiner, dag, edge[1]
+        ):
             return False
         pair = [variable for variable in cache.variables(edited) if variable.name in edge]
         return LargestInteraction(pair, 2).value < _SHARE_LEFT * scores[edge]

@@ -24,7 +24,7 @@ _RIDGE = 1e-7
 _MOST_COLUMNS_SHARE, _MOST_ROUNDS, _MOST_INTERACTIONS = 0.6, 8, 4
 # In robust standard deviations: the root mean square above which tails are heavy, and the residual
 # beyond which a row then loses weight.
-_HEAVY, _FAR = 1.2, 2.0
+_HEAVY, _FAR = 1.2, 1.5
 # For normal noise, the square of the mean root absolute value over the standard deviation.
 _ROOT_MEAN = 0.676
 

@@ -1,5 +1,7 @@
 """The DAG of least cost."""
 
+from functools import partial
+
 from causalanm.compute.threads import Progress, map_threads
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
@@ -13,7 +15,7 @@ MOST_NODES_EXACTLY = 15
 _SETTLING_MARGIN = 5.0
 # The sizes of parent set scored in full, and the useful sets of each larger size that are extended.
 _EXACT_REACH, _SCREENED_REACH = (3, 250), (1, 40)
-_RESCREENINGS = 2
+_MOST_REFINEMENTS = 5
 
 
 class ScoreSearch:
@@ -41,17 +43,32 @@ class ScoreSearch:
             self._solution = ExactOrder(sets)
             return
         start = Dag(tuple(nodes), knowledge.required).causal_order()
-        order = sorted(nodes, key=start.index)
-        # A node's effects can crowd out its causes, so later rounds screen its predecessors alone.
-        for screening in range(1 + _RESCREENINGS):
+        map_threads(
+            lambda n: sets[n].explore(screen(sample, n, sets[n].allowed), *_SCREENED_REACH),
+            nodes,
+            workers,
+            progress,
+        )
+        self._solution = LocalOrder(sets, sorted(nodes, key=start.index))
+        for _ in range(_MOST_REFINEMENTS):
+            parents = self.parents
+            map_threads(partial(self._refine, sample, parents), nodes, workers, progress)
+            self._solution = LocalOrder(sets, self.order)
+            if self.parents == parents:
+                break
 
-            def explore(node: int, order: list[int] = order, first: bool = not screening) -> None:
-                among = [n for n in sets[node].allowed if first or n in order[: order.index(node)]]
-                sets[node].explore(screen(sample, node, among), *_SCREENED_REACH)
+    def _refine(self, sample: Sample, parents: dict[int, Parents], node: int) -> None:
+        """A node's effects crowd out its causes in a screen of all nodes, so look again.
 
-            map_threads(explore, nodes, workers, progress)
-            self._solution = LocalOrder(sets, order)
-            order = self._solution.order
+        First among its predecessors, then at the sets that it would need if an edge were turned.
+        """
+        own, earlier = self.sets[node], set(self.order[: self.order.index(node)])
+        pools = [{*screen(sample, node, [n for n in own.allowed if n in earlier]), *parents[node]}]
+        for other, theirs in parents.items():
+            if node in theirs or other in parents[node]:
+                pools.append({*parents[node], other, *theirs})
+        for pool in pools:
+            own.explore(pool.intersection(own.allowed), *_SCREENED_REACH)
 
     @property
     def order(self) -> list[int]:

@@ -12,6 +12,7 @@ from causalanm.discovery.verify import Verification, verify_with
 from causalanm.errors import InputError
 from causalanm.graphs.arrow_text import quote, write_path
 from causalanm.graphs.dag import Dag
+from causalanm.independence.interactions import Contrast
 from causalanm.regression.choice import NOISES
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import format_pvalue, sections
@@ -19,6 +20,8 @@ from causalanm.tables.columns import Groups, Table, plain_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_NATS_PER_SCORE = 3.0
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -105,7 +108,10 @@ class Orientation:
 
 
 def _misfit(examiners: Mapping[str, Examiner], dag: Dag) -> float:
-    return min(examiner.cache.cost(dag) for examiner in examiners.values())
+    """The likelihood tells most under additive noise, and what dependence is left otherwise."""
+    first, second = map(Contrast, examiners["location-scale"].cache.variables(dag))
+    cost = min(examiner.cache.cost(dag) for examiner in examiners.values())
+    return cost + _NATS_PER_SCORE * first.score(second)
 
 
 def orient(
@@ -155,13 +161,24 @@ def orient(
     verdicts = {cause: {tests[cause, noise].verdict for noise in NOISES} for cause in dags}
     fitting = [cause for cause in dags if verdicts[cause] != {"rejected"}]
     with serial_blas():
-        cause = min(fitting or dags, key=lambda each: _misfit(examiners, dags[each]))
+        cause = min(dags, key=lambda each: _misfit(examiners, dags[each]))
     verdict = {0: "neither fits", 1: f"{cause} causes {'xy'[cause == 'x']}", 2: "both fit"}[
         len(fitting)
     ]
     if any("not rejected" not in verdicts[each] for each in fitting):
         verdict = "inconclusive"
+    doubts = []
+    if len(fitting) == 1 and cause not in fitting:
+        verdict = "inconclusive"
+        doubts = [
+            "The only direction that passes its test explains the data less well than the other. "
+            "One of the two tests has probably erred, and more rows would show which."
+        ]
     telling = next((t for t in tests.values() if t.verdict == verdict), tests[cause, "additive"])
     return Orientation(
-        cause=cause, verdict=verdict, names=names, verifications=tests, notes=telling.notes
+        cause=cause,
+        verdict=verdict,
+        names=names,
+        verifications=tests,
+        notes=(*doubts, *telling.notes),
     )

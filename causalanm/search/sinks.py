@@ -105,16 +105,14 @@ class SinkSearch:
     def _pruned(self, node: int, predecessors: Sequence[int], alpha: float) -> Parents:
         parents = self._regressors(node, predecessors)
         others = [self._contrasts[other] for other in predecessors]
-        # If even all the regressors leave a dependence, a parent must add to it to be needed.
+        # If even all the regressors leave a dependence, a parent must take part in it to be needed.
         tolerated = max(map(self._left_over(node, parents).score, others), default=0) + _NULL_SPREAD
         for parent in parents:
             if (parent, node) not in self._knowledge.required:
                 fewer = tuple(other for other in parents if other != parent)
                 residual = self._left_over(node, fewer)
                 worst = max(others, key=residual.score)
-                if (
-                    residual.score(worst) < tolerated
-                    or len(others) * residual.pvalue(worst) > alpha
-                ):
+                suspect = self._contrasts[parent] if residual.score(worst) < tolerated else worst
+                if len(others) * residual.pvalue(suspect) > alpha:
                     parents = fewer
         return parents

@@ -87,6 +87,9 @@ def test_copula_test_with_measures_and_subsets(run, chain, tmp_path):
         ("test chain.csv --alpha much", "--alpha"),
         ("test chain.csv --encoding klingon", "klingon"),
         ("rank example:weather-extended", "3,781,503"),
+        ("discover chain.csv --output chain.csv", "overwrite"),
+        ("discover chain.csv --tier a --tier z", "'z'"),
+        ("orient chain.csv", "two columns"),
         ("rank chain.csv --plot out.docx", ".png"),
         ("rank chain.csv --plot nowhere/out.png", "does not exist"),
         ("verify chain.csv --dag dag.txt", "Cannot read dag.txt"),
@@ -104,3 +107,19 @@ def test_help_loads_no_numerical_library():
     code = "import sys, causalanm.cli.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "numba", "matplotlib", "pandas", "pygam"} & set(loaded)
+
+
+@pytest.mark.parametrize("method", ["score", "resit"])
+def test_discover_with_knowledge_from_a_file_and_options(run, tmp_path, method):
+    (tmp_path / "known.toml").write_text('required = "a -> c"\ntiers = [["a"], ["b", "c"]]')
+    options = ["--knowledge=known.toml", "--forbid=c -> b", "--output=dag.dot", "--plot=dag.png"]
+    found = json.loads(run("discover", "chain.csv", "--method", method, "--json", *options).stdout)
+    assert found["edges"] == [["a", "b"], ["a", "c"], ["b", "c"]]
+    assert (
+        json.loads(run("verify", "chain.csv", "--dag=dag.dot", "--json").stdout)
+        == found["verification"]
+    )
+
+
+def test_orient(run):
+    assert "Verdict: b causes c" in run("orient", "chain.csv", "--columns", "c,b").stdout

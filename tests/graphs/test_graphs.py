@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from causalanm import InputError, enumerate_dags, read_dag
 from causalanm.graphs.dag import Dag, as_dag
 from causalanm.graphs.enumeration import all_dags, count_dags
+from causalanm.graphs.knowledge import Knowledge
 
 
 @pytest.mark.parametrize(("n_nodes", "count"), [(1, 1), (2, 3), (3, 25), (4, 543), (5, 29_281)])
 def test_every_dag_comes_up_once(n_nodes, count):
-    dags = [frozenset(dag.edges) for dag in all_dags(tuple(range(n_nodes)))]
+    dags = [frozenset(dag.edges) for dag in all_dags(tuple(range(n_nodes)), Knowledge())]
     assert len(dags) == len(set(dags)) == count_dags(n_nodes) == count
 
 

@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from causalanm import orient
+
+
+@pytest.mark.parametrize("spread", [lambda x: 0.4, lambda x: 0.2 + 0.3 * np.exp(x / 2)])
+def test_direction(spread, rng):
+    verdicts = []
+    for _ in range(6):
+        x = rng.uniform(-2, 2, 300)
+        y = np.sin(2 * x) + x + spread(x) * rng.normal(size=300)
+        forward = orient(x, y, n_resamples=19, rng=0)
+        assert forward.cause == "x"
+        verdicts.append(forward.verdict)
+    assert verdicts.count("x causes y") >= 4
+    backward = orient(y, x, n_resamples=19, rng=0)
+    assert (backward.cause, backward.pvalue_yx) == ("y", forward.pvalue_xy)
+    assert len(forward.plot().axes) == 4
+
+
+def test_both_or_neither(rng):
+    x, noise = rng.normal(size=(2, 400))
+    assert orient(x, x + noise, n_resamples=199, rng=0).verdict == "both fit"
+    turn = rng.uniform(0, 4 * np.pi, 400)
+    spiral = turn * np.cos(turn) + x / 5, turn * np.sin(turn) + noise / 5
+    assert orient(*spiral, n_resamples=199, rng=0).verdict == "neither fits"
