@@ -13,6 +13,7 @@ from causalanm.discovery.examiner import Examiner, Finding
 from causalanm.discovery.symptoms import Symptom, find_symptoms
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.interactions import LargestInteraction
 from causalanm.resampling.pvalues import count_pvalue
 from causalanm.resampling.verdicts import verdict_of
@@ -96,7 +97,7 @@ def _repairs(
         except InputError:
             return np.inf
 
-    pairs = sorted(permutations(examiner.nodes.names, 2), key=lambda pair: -scores[pair])
+    pairs = sorted(scores, key=lambda pair: -scores[pair])
     costs = {each: cost(each[2]) for each in _candidates(dag, pairs[:_MOST_FITTED])}
     likely = sorted((each for each in costs if costs[each] < np.inf), key=costs.__getitem__)
 
@@ -112,19 +113,18 @@ def _repairs(
         ):
             return False
         pair = [variable for variable in cache.variables(edited) if variable.name in edge]
-        return LargestInteraction(pair, 2).value < _SHARE_LEFT * scores[edge]
+        return (
+            LargestInteraction(pair, 2).value
+            < _SHARE_LEFT * scores[edge if action == "add" else edge[::-1]]
+        )
 
     # Of two ways to join a pair, the likelier is enough.
     clearing = {frozenset(each[1]): each for each in reversed(likely) if helps(each)}
     sure = sorted(clearing.values(), key=costs.__getitem__)[:_MOST_VERIFIED]
     tried = [each for each in likely if each in sure or each in likely[:_MOST_VERIFIED]]
     edits = _verified(examiner, tried, progress, in_full=sure)
-    helpful = [
-        edit
-        for edit, candidate in zip(edits, tried, strict=True)
-        if edit.verdict != "rejected" or candidate in sure
-    ]
-    return sorted(helpful, key=lambda edit: edit.verdict == "rejected")
+    passing = [edit for edit in edits if edit.verdict != "rejected"]
+    return passing or [edit for edit, each in zip(edits, tried, strict=True) if each in sure]
 
 
 def _with_changing_spread(examiner: Examiner, dag: Dag) -> Finding:
@@ -148,19 +148,31 @@ def _looks_like(
 
 
 def diagnose(
-    verification: "Verification", examiner: Examiner, progress: Progress | None
+    verification: "Verification",
+    examiner: Examiner,
+    knowledge: Knowledge,
+    progress: Progress | None,
 ) -> Diagnosis:
     dag, cache = verification.graph, examiner.cache
     if verification.verdict == "inconclusive":
         return Diagnosis(verification=verification)
     if not verification.rejected:
         # The joint test can miss the loss of one edge among many, so the likelihood must agree.
-        removals = [("remove", edge, _without(dag, edge)) for edge in dag.edges]
+        removals = [
+            ("remove", edge, _without(dag, edge))
+            for edge in dag.edges
+            if edge not in knowledge.required
+        ]
         likely = [each for each in removals if cache.cost(each[2]) < cache.cost(dag)]
         edits = _verified(examiner, likely, progress)
         needless = tuple(edit for edit in edits if edit.verdict == "not rejected")
         return Diagnosis(verification=verification, needless=needless)
     dependences, scores = _dependent_pairs(examiner, dag)
+    scores = {
+        edge: score
+        for edge, score in scores.items()
+        if knowledge.allows(edge) and edge[::-1] not in knowledge.required
+    }
     repairs = _repairs(examiner, dag, dependences, scores, progress)
     symptoms = find_symptoms(cache, dag, examiner.plan.alpha)
     spread = None

@@ -68,7 +68,7 @@ class Diagnosis:
     symptoms : tuple of Symptom
         Signs of changing spread, and of interactions between parents.
     repairs : tuple of Edit
-        The single edits that help, best first. Those that are not rejected lead.
+        The single edits after which the DAG passes or, failing that, is less wrong; best first.
     needless : tuple of Edit
         For an unrejected DAG, the edges that it can lose, one at a time.
     location_scale_pvalue : float or None

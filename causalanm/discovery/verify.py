@@ -15,6 +15,7 @@ from causalanm.discovery.examiner import Examiner, Options
 from causalanm.discovery.nodes import Family
 from causalanm.discovery.reports import verification_report
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
+from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.procedures import resolve_test
 from causalanm.regression.model import NodeModel
 from causalanm.resampling.plan import Plan, Seed
@@ -42,6 +43,7 @@ class Verification(Conclusion):
     strongest_pair: tuple[Hashable, ...] | None
     graph: Dag
     _examiner: Examiner = field(repr=False)
+    _knowledge: Knowledge = field(repr=False)
 
     def _per_node(self, describe: Callable[[Family], Any]) -> dict[Hashable, Any]:
         nodes = self._examiner.nodes
@@ -74,7 +76,7 @@ class Verification(Conclusion):
     def diagnose(self, *, progress: bool = False) -> Diagnosis:
         """Find where a rejected DAG fails and what repairs it, or the edges that are not needed."""
         with serial_blas(), progress_bar(progress, "Diagnosing") as advance:
-            return diagnose(self, self._examiner, advance)
+            return diagnose(self, self._examiner, self._knowledge, advance)
 
     @property
     def dag(self) -> "nx.DiGraph[Any]":
@@ -177,7 +179,9 @@ def verify_dag(
     return verify_with(examiner, graph, progress)
 
 
-def verify_with(examiner: Examiner, dag: Dag, progress: bool) -> Verification:
+def verify_with(
+    examiner: Examiner, dag: Dag, progress: bool, knowledge: Knowledge | None = None
+) -> Verification:
     graph, options = dag.among(examiner.nodes.table_order), examiner.options
     with serial_blas(), progress_bar(progress, "Resampling") as advance:
         finding = examiner.examine(graph, options.plan.workers, progress=advance)
@@ -197,4 +201,5 @@ def verify_with(examiner: Examiner, dag: Dag, progress: bool) -> Verification:
         strongest_pair=pair and tuple(name for name in graph.nodes if name in pair),
         graph=graph,
         _examiner=examiner,
+        _knowledge=knowledge or Knowledge(),
     )

@@ -83,11 +83,11 @@ def _search(
             f"{len(table.names):,} variables are over the limit of {most} for {method}. Choose "
             "some columns (--columns)."
         )
-    known = knowledge_about(knowledge, table.names)
+    by_name = knowledge_about(knowledge, table.names)
     options = Options(test, null, regressor, noise, rows, plan)
     examiner = Examiner.of(table, set(table.names), options, many_dags=False)
     nodes, names = examiner.nodes, examiner.nodes.names
-    known = known.renamed(nodes.position.__getitem__)
+    known = by_name.renamed(nodes.position.__getitem__)
     by_score = partial(ScoreSearch, knowledge=known, workers=plan.workers)
     search: Callable[..., _Search] = by_score
     alone: Callable[[Sample], _Search] = partial(by_score, workers=1)
@@ -120,7 +120,7 @@ def _search(
         method=method if scored is None else "exact" if scored.exact else "local",
         n_rows=examiner.n_rows,
         notes=notes,
-        verification=verify_with(examiner, graph, progress) if verify else None,
+        verification=verify_with(examiner, graph, progress, by_name) if verify else None,
         stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
         n_subsamples=int(stability),
         _undecided=partial(_undecided, scored, partial(by_score, sample), known, nodes, graph),

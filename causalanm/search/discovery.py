@@ -105,12 +105,14 @@ class Discovery:
 
     def _table(self) -> str:
         cells = [["edge", "direction", f"in {self.n_subsamples} halves" * bool(self.n_subsamples)]]
+        # The score's margin settles nothing if the model that it assumes is rejected.
+        settled = "favoured" if self.verification and self.verification.rejected else "settled"
         for row in self._records():
             edge, share = (row["cause"], row["effect"]), row["stability"]
-            if not row["in_dag"] and share < _NOTABLE_SHARE:
+            if not row["in_dag"] and (share < _NOTABLE_SHARE or edge[::-1] in self.undecided):
                 continue
             state = (
-                "settled" if row["settled"] else "undecided" if row["in_dag"] else "not in the DAG"
+                settled if row["settled"] else "undecided" if row["in_dag"] else "not in the DAG"
             )
             text = write_path(edge)
             if state == "undecided":

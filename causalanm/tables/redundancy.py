@@ -11,20 +11,29 @@ from causalanm.tables.scaling import grid_step, robust_spread, standardised
 
 Floats = NDArray[np.float64]
 
-_SAMPLE_ROWS = 4000
+_SAMPLE_ROWS, _MOST_DECIMALS = 4000, 7
 # In standard deviations: a larger remainder needs no closer look.
 _SUSPECT = 0.02
 # In robust standard deviations: the error of the arithmetic, and the most that rounding explains.
 _EXACT, _COARSEST = 1e-6, 0.05
 
 
-def _is_combination(target: Floats, sources: Floats) -> bool:
+def _rounding_step(column: Column) -> float:
+    """In standard deviations. A grid too fine to see in the gaps still shows in the decimals."""
+    raw, standard = column.values[0], standardised(column.values)[0]
+    places = (k for k in range(_MOST_DECIMALS) if np.array_equal(raw.round(k), raw))
+    decimal = 10.0 ** -next(places, np.inf) * np.ptp(standard) / np.ptp(raw)
+    return max(grid_step(standard), float(decimal))
+
+
+def _is_combination(column: Column, others: Sequence[Column]) -> bool:
     """Whether nothing but rounding is left in any row. One wild row cannot fake that."""
-    centred = sources - sources.mean(axis=1, keepdims=True)
-    weights = np.linalg.lstsq(centred.T, target - target.mean(), rcond=None)[0]
+    target = standardised(column.values)[0]
+    sources = np.array([standardised(each.values)[0] for each in others])
+    weights = np.linalg.lstsq(sources.T, target, rcond=None)[0]
     remainder = np.ptp(target - weights @ sources)
     spread = robust_spread(target - np.median(target))
-    rounding = grid_step(target) + np.abs(weights) @ [grid_step(source) for source in sources]
+    rounding = _rounding_step(column) + np.abs(weights) @ list(map(_rounding_step, others))
     return bool(remainder <= _EXACT * spread + min(1.1 * rounding, _COARSEST * spread))
 
 
@@ -46,8 +55,7 @@ def redundancies(columns: Sequence[Column]) -> Iterator[str]:
         if size < _SUSPECT:
             weights = np.linalg.lstsq(np.transpose(samples), sample, rcond=None)[0]
             used = [each for each, weight in zip(kept, weights, strict=True) if abs(weight) > 1e-3]
-            sources = np.array([standardised(each.values)[0] for each in used])
-            if _is_combination(standardised(column.values)[0], sources):
+            if _is_combination(column, used):
                 same = np.array_equal(values, used[0].values[0])
                 relation = "a duplicate of" if same else "collinear with"
                 yield (

@@ -78,6 +78,7 @@ def test_a_wild_cell_gives_a_finite_pvalue(chain, wild, column):
         (lambda d: d, "a", "At least two"),
         (lambda d: d[:5], "a -> b", "Too few rows"),
         (lambda d: d.assign(b=10 * d["a"] + 50), "a; b", "'b' is collinear with 'a'"),
+        (lambda d: d.assign(c=d["b"] / 25.4).round(5), "b; c", "'c' is collinear with 'b'"),
         (lambda d: d.assign(c=d["a"] + d["b"]), "a; b; c", "'c' is collinear with 'a', 'b'"),
         (lambda d: d.assign(b=d["b"].mask(d.index == 3, 1e200)), "a -> b", "'b'.*row 4"),
     ],

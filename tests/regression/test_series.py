@@ -39,6 +39,14 @@ def test_fit_follows_its_definition(rng):
 def test_heavy_tails_and_interactions(rng):
     x, noise = rng.normal(size=(2, 400)), rng.standard_cauchy(400) / 5
     blocks, both = [smooth_to_rough(each, False) for each in x], np.array([[0, 1]])
-    for signal, own in ((np.sin(2 * x[0]), noise), (x[0] * x[1], noise.clip(-1, 1))):
-        residuals, _ = SeriesFits(blocks, signal + own, robust=True, interactions=True).fit(both)
-        assert np.median(np.abs(residuals[0] - own)) < 0.1
+
+    def error(signal, noise, **options):
+        residuals, _ = SeriesFits(blocks, signal + noise, **options).fit(both)
+        return np.median(np.abs(residuals[0] - noise))
+
+    for option, case in (
+        ("robust", (np.sin(2 * x[0]), noise)),
+        ("interactions", (x[0] * x[1], noise.clip(-1, 1))),
+    ):
+        plain = {"robust": False, "interactions": False}
+        assert error(*case, **plain | {option: True}) < error(*case, **plain) / 4

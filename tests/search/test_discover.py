@@ -120,13 +120,11 @@ def test_resit_takes_any_regressor(rng):
 @pytest.mark.parametrize("padding", [0, 14])
 def test_knowledge_binds(search, padding, chain, rng):
     data = chain.assign(**{f"z{i}": rng.normal(size=200) for i in range(padding + 1)})
-    known = Knowledge(
-        required="z0 -> c", forbidden="b -> c -> b; a -> c -> a", tiers=[["b"], ["a"]]
-    )
+    known = Knowledge(required="z0 -> c", forbidden="a -> b; a -> c -> a", tiers=[["c"], ["b"]])
     found = search(data, knowledge=known, verify=False)
     assert known.admits(set(found.dag.edges))
-    assert ("b", "a") in found.dag.edges
-    assert ("b", "a") not in found.undecided
+    assert ("c", "b") in found.dag.edges
+    assert ("c", "b") not in found.undecided
     with pytest.raises(InputError, match=r"'zz0'.*Did you mean 'z0'"):
         search(data, knowledge=Knowledge(required="zz0 -> c"))
 

@@ -7,14 +7,16 @@ from causalanm import orient
 @pytest.mark.parametrize("spread", [lambda x: 0.4, lambda x: 0.2 + 0.3 * np.exp(x / 2)])
 def test_direction(spread, rng):
     verdicts = []
-    for _ in range(6):
-        x = rng.uniform(-2, 2, 300)
-        y = np.sin(2 * x) + x + spread(x) * rng.normal(size=300)
-        forward = orient(x, y, n_resamples=19, rng=0)
+    for _ in range(20):
+        x = rng.uniform(-2, 2, 500)
+        y = np.sin(2 * x) + x + spread(x) * rng.normal(size=500)
+        forward = orient(x, y, n_resamples=99, rng=0)
         assert forward.cause == "x"
         verdicts.append(forward.verdict)
-    assert verdicts.count("x causes y") >= 4
-    backward = orient(y, x, n_resamples=19, rng=0)
+    # The wrong direction often passes once its spread may change, which gives "both fit".
+    assert verdicts.count("x causes y") >= 8
+    assert "y causes x" not in verdicts
+    backward = orient(y, x, n_resamples=99, rng=0)
     assert (backward.cause, backward.pvalue_yx) == ("y", forward.pvalue_xy)
     assert len(forward.plot().axes) == 4
 
