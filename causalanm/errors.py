@@ -1,9 +1,11 @@
-"""The error raised for bad input, and wording that its messages share."""
+"""The error raised for bad input, the wording that its messages share, and file errors."""
 
+import os
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from itertools import islice
+from pathlib import Path
 
 _MOST_NAMES_LISTED = 12
 
@@ -51,10 +53,15 @@ def reading(path: object) -> Iterator[None]:
         raise InputError(f"Cannot read {path}: {error}.") from None
 
 
-@contextmanager
-def writing(path: object) -> Iterator[None]:
-    """Turn a failure to write `path` into an `InputError`."""
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+    """Write `content` beside `path` and then move it there, so no half-written file is left."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        yield
+        partial.write_bytes(content)
+        partial.replace(target)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

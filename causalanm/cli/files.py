@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import causalanm
-from causalanm.errors import InputError, check_choice, listing, reading, writing
+from causalanm.errors import InputError, check_choice, listing, reading, write_whole
 from causalanm.graphs.dag import Dag, as_dag
 from causalanm.graphs.knowledge import Knowledge
 
@@ -135,8 +135,6 @@ def report(result: Any, as_json: bool, plot: str | None, **extras: Any) -> None:
         click.echo("\n\n".join(map(str, parts)))
     if plot is None:
         return
-    # Drawing in memory first means that Ctrl-C leaves no half-written file.
     image = io.BytesIO()
     parts[-1].plot().savefig(image, format=Path(plot).suffix[1:].lower(), dpi=150)
-    with writing(plot):
-        Path(plot).write_bytes(image.getvalue())
+    write_whole(plot, image.getvalue())

@@ -44,8 +44,19 @@ def map_threads(
             if progress:
                 progress(len(results), len(items))
     finally:
-        pool.shutdown(cancel_futures=True)
+        # After Ctrl-C, whatever is running finishes on its own.
+        pool.shutdown(wait=len(results) == len(items), cancel_futures=True)
     return results
+
+
+def interruptibly(function: Callable[[], Result]) -> Result:
+    """Run one long kernel on a thread, as Python sees Ctrl-C only between its own steps."""
+    pool = ThreadPoolExecutor(1)
+    running = pool.submit(function)
+    try:
+        return running.result()
+    finally:
+        pool.shutdown(wait=running.done())
 
 
 _thread_pools = cache(ThreadpoolController)

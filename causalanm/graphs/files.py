@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causalanm.errors import InputError, listing, reading, writing
+from causalanm.errors import InputError, listing, reading, write_whole
 from causalanm.graphs import arrow_text, brace_text, csv_text
 from causalanm.graphs.dag import MOST_CHARACTERS, Dag, GraphLike, as_dag, check_length
 
@@ -51,6 +51,4 @@ def write_dag(dag: GraphLike, path: str | os.PathLike[str]) -> None:
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(f"A graph file's name must end in one of {listing(GRAPH_SUFFIXES)}.")
-    content = writer(as_dag(dag)).encode()
-    with writing(path):
-        Path(path).write_bytes(content)
+    write_whole(path, writer(as_dag(dag)).encode())

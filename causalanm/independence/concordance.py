@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from causalanm.compute.jit import kernel
+from causalanm.compute.threads import interruptibly
 from causalanm.errors import InputError
 from causalanm.independence.measures import paired_grades, ranked_columns
 from causalanm.independence.variables import Floats
@@ -35,7 +36,7 @@ def _sum_pair_products(grades: Floats, dominance: bool, products: Floats, sums: 
 def _mean_over_pairs(grades: Floats, dominance: bool) -> float:
     n = grades.shape[1]
     sums = np.zeros(n)
-    _sum_pair_products(grades, dominance, np.empty(n), sums)
+    interruptibly(lambda: _sum_pair_products(grades, dominance, np.empty(n), sums))
     return float(sums.sum()) / n**2
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from causalanm.compute.threads import serial_blas
+from causalanm.compute.threads import interruptibly, serial_blas
 from causalanm.errors import InputError, check_choice
 from causalanm.independence.copula import (
     Sigma,
@@ -32,7 +32,8 @@ _SOBOL_POINTS = 2**15
 def _dhsic(variables: Sequence[Variable]) -> float:
     n = variables[0].n
     with serial_blas():
-        return Engine(None if n <= MOST_PAIRED_ROWS else FINE).dhsic(variables).value / n
+        engine = Engine(None if n <= MOST_PAIRED_ROWS else FINE)
+        return interruptibly(lambda: engine.dhsic(variables).value) / n
 
 
 def dhsic(data: Data, *, kernel: KernelOption = "auto", bandwidth: BandwidthOption = None) -> float:
@@ -160,7 +161,7 @@ def copula_mmd(
 
     def over_pairs(points: Floats) -> float:
         coordinates, rows = Points("", points, width).coordinates, unchanged(1, points.shape[1])
-        return float(pair_sums(coordinates, np.zeros(d, np.intp), rows)[0])
+        return float(interruptibly(lambda: pair_sums(coordinates, np.zeros(d, np.intp), rows))[0])
 
     within_data, within_uniform = over_pairs(grades), over_pairs(uniform)
     between = over_pairs(np.hstack([grades, uniform])) - within_data - within_uniform

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NATS_PER_SCORE = 3.0
+# In nats. Changing spread lets many a wrong direction pass, though with a far worse fit.
+_DECISIVE = 15.0
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -33,7 +35,8 @@ class Orientation:
     cause : {"x", "y"}
         The better-supported cause, whatever the verdict.
     verdict : {"x causes y", "y causes x", "both fit", "neither fits", "inconclusive"}
-        A direction fits unless it is rejected under both kinds of noise.
+        A direction fits unless it is rejected under both kinds of noise, or needs changing spread
+        and explains the data far less well than an additive fit the other way.
     verifications : mapping of (cause, noise) to Verification
         The four tests, for the causes "x" and "y" and the noises "additive" and "location-scale".
     """
@@ -161,10 +164,12 @@ def orient(
     verdicts = {cause: {tests[cause, noise].verdict for noise in NOISES} for cause in dags}
     fitting = [cause for cause in dags if verdicts[cause] != {"rejected"}]
     with serial_blas():
-        cause = min(dags, key=lambda each: _misfit(examiners, dags[each]))
-    verdict = {0: "neither fits", 1: f"{cause} causes {'xy'[cause == 'x']}", 2: "both fit"}[
-        len(fitting)
-    ]
+        misfits = {cause: _misfit(examiners, dag) for cause, dag in dags.items()}
+    cause, effect = sorted(dags, key=misfits.__getitem__)
+    only_additive = tests[effect, "additive"].rejected and not tests[cause, "additive"].rejected
+    if only_additive and misfits[effect] > misfits[cause] + _DECISIVE:
+        fitting = [cause]
+    verdict = {0: "neither fits", 1: f"{cause} causes {effect}", 2: "both fit"}[len(fitting)]
     if any("not rejected" not in verdicts[each] for each in fitting):
         verdict = "inconclusive"
     doubts = []
