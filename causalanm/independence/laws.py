@@ -29,6 +29,16 @@ class Law(Protocol):
         """The value whose tail is `alpha`."""
 
 
+class Unmoved:
+    """The law of a statistic that no reordering changes, as when a kernel finds no rows alike."""
+
+    def tail(self, statistic: float) -> float:
+        return 1.0
+
+    def critical_value(self, alpha: float) -> float:
+        return math.inf
+
+
 @dataclass(frozen=True)
 class Gamma:
     """The gamma law with these moments."""

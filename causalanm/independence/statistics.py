@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jit import kernel
-from causalanm.independence.laws import ChiSquareSum, Gamma, Law
+from causalanm.independence.laws import ChiSquareSum, Gamma, Law, Unmoved
 from causalanm.independence.moments import Summary, permutation_moments
 from causalanm.independence.pair_sum import gram_sums, pair_sums
 from causalanm.independence.spectrum import dense_weights, leading_weights
@@ -18,6 +18,8 @@ from causalanm.resampling.streams import Orders, unchanged
 
 # Reordering a sum moves it by up to about 3 eps, on data that are all ties.
 _TIE_ULPS = 8
+# Relative to its mean: a null spread below this is rounding.
+_STILL = 1e-7
 # Beyond these, the dense eigenvalue problem gives way to that of the low-rank factors. On more
 # variables the dense weights are far too large, and the test would hardly ever reject.
 _MOST_DENSE_ROWS, _MOST_DENSE_VARIABLES = 500, 3
@@ -75,6 +77,9 @@ class DHSICFamily(Solvable):
         return permutation_moments([Summary.of(variable) for variable in self.variables], self.n)
 
     def law(self, method: str) -> Law:
+        mean, variance = self.moments
+        if mean <= 0 or variance <= (_STILL * mean) ** 2:
+            return Unmoved()
         if method == "gamma":
             return Gamma(*self.moments)
         if self.n > _MOST_DENSE_ROWS or len(self.variables) > _MOST_DENSE_VARIABLES:

@@ -228,3 +228,8 @@ def test_an_approximation_hands_over_on_sparse_data(method, rng):
     result = dhsic_test(rng.random((100, 2)) > 0.95, method=method, rng=0)
     assert result.method == "permutation"
     assert f"The {method} method handed over to permutation" in result.notes[0]
+
+
+@pytest.mark.parametrize("method", ["permutation", "gamma", "eigenvalue"])
+def test_a_kernel_that_finds_no_rows_alike_sees_nothing(method, rng):
+    assert dhsic_test(rng.normal(size=(50, 2)), bandwidth=1e-12, method=method).pvalue == 1
