@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 
 from causalanm.errors import InputError, listing
 from causalanm.graphs.arrow_text import refuse_edge
@@ -12,6 +13,7 @@ Rows = list[list[str]]
 Parsed = tuple[list[str], list[tuple[str, str]]]
 
 _HEADINGS = [("cause", "effect"), ("from", "to"), ("source", "target"), ("parent", "child")]
+_MOST_TITLE_ROWS = 20
 _ARROWS = {"<->": "bidirected", "--": "undirected", "---": "undirected", "<-": "reversed"}
 _ARROWS |= {word: word for word in ("bidirected", "undirected")}
 _ENTRIES = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0, "x": 1.0}
@@ -69,22 +71,39 @@ def _adjacency(header: list[str], rows: Rows) -> Parsed:
     return names, list(edges)
 
 
+def _split(text: str, separator: str) -> Rows:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return [row for row in reader if any(map(str.strip, row))]
+
+
+def _find_edge_list(rows: Rows) -> Parsed | None:
+    """The edge list under a header that is among the first rows, if there is one."""
+    for number, header in enumerate(rows[:_MOST_TITLE_ROWS], 1):
+        headings = [cell.strip().lower() for cell in header]
+        for cause, effect in _HEADINGS:
+            if cause in headings and effect in headings and not _is_square(header, rows[number:]):
+                if long := [r for r in rows[number:] if any(map(str.strip, r[len(header) :]))]:
+                    raise InputError(f"The edge list's row {listing(long[0])} has too many cells.")
+                return _edge_list(rows[number:], headings.index(cause), headings.index(effect))
+    return None
+
+
+def _is_square(header: list[str], rows: Rows) -> bool:
+    """Whether this is an adjacency matrix with named rows, whatever its nodes are called."""
+    return len(rows) > 1 and sorted(row[0] for row in rows) == sorted(header[1:])
+
+
 def parse(text: str) -> Parsed:
     """The nodes and the edges in the table."""
-    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    try:
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        header, *rows = [row for row in reader if any(map(str.strip, row))] or [[]]
-    except csv.Error as error:
-        raise InputError(f"Cannot read the graph as a table: {error}.") from None
-    headings = [cell.strip().lower() for cell in header]
-    for cause, effect in _HEADINGS:
-        if cause in headings and effect in headings:
-            if long := [row for row in rows if any(map(str.strip, row[len(header) :]))]:
-                raise InputError(f"The edge list's row {listing(long[0])} has too many cells.")
-            return _edge_list(rows, headings.index(cause), headings.index(effect))
+    tables = []
+    for separator in ",;\t":
+        with suppress(csv.Error):
+            tables.append(_split(text, separator))
+    for table in tables:
+        if edge_list := _find_edge_list(table):
+            return edge_list
+    header, *rows = max(tables, key=lambda table: len(table and table[0]), default=[]) or [[]]
     widths = {len(row) for row in rows}
     if len(widths) == 1 and len(rows) <= len(header) <= min(widths) <= len(rows) + 1:
         return _adjacency(header, rows)

@@ -1,6 +1,7 @@
 """One column's values as numbers or as categories, or the reason why they are neither."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -84,6 +85,20 @@ def is_missing(name: Hashable, series: "pd.Series[Any]") -> NDArray[np.bool_]:
     return missing | blank[codes]
 
 
+def _check_spellings(name: Hashable, codes: Rows, levels: "pd.Index[Any]", rows: Rows) -> None:
+    """A variant of a label is probably a slip. Short ones, such as AA and Aa, may be meant."""
+    counts, usual = np.bincount(codes), dict[str, int]()
+    for level in np.argsort(-counts, kind="stable").tolist():
+        key = " ".join(unicodedata.normalize("NFKC", str(levels[level])).casefold().split())
+        first = usual.setdefault(key.rstrip("."), level)
+        if first != level and len(key) > 2:
+            raise InputError(
+                f"Column {name!r} has both {levels[first]!r} and, in row "
+                f"{rows[np.argmax(codes == level)] + 1}, {levels[level]!r}. Spell them alike if "
+                "they are one category, and more differently if they are two."
+            )
+
+
 def _as_numbers(
     name: Hashable, series: "pd.Series[Any]", rows: Rows
 ) -> tuple[NDArray[np.float64], tuple[Hashable, ...]]:
@@ -118,6 +133,8 @@ def _as_numbers(
             f"Column {name!r} has {len(levels)} different labels in {len(series)} rows, such as "
             f"{levels[0]!r}, like an ID. Leave it out, or convert it to plain numbers."
         )
+    if not declared:
+        _check_spellings(name, codes, levels, rows)
     return codes.astype(np.float64), tuple(levels)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import re
 import sys
@@ -27,6 +28,7 @@ _MISSING += [".", "--", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "
 _EXTRAS = {".xlsx": "excel", ".xlsm": "excel", ".parquet": "parquet", ".pq": "parquet"}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
@@ -117,7 +119,10 @@ def _parse(text: str, source: str) -> pd.DataFrame:
         raise InputError(f"{source} is over the limit of {MOST_ROWS:,} rows. Use a random sample.")
     if frame[0].hasnans:
         frame = frame.dropna(how="all").reset_index(drop=True)
-    return _tidied(_named(frame, names), decimal)
+    frame = _tidied(_named(frame, names), decimal)
+    if _ends_in_totals(frame):
+        raise InputError(f"The last row of {source} holds totals, not an observation. Remove it.")
+    return frame
 
 
 def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -149,6 +154,20 @@ def _tidied(frame: pd.DataFrame, decimal: str) -> pd.DataFrame:
                 cells = pd.to_numeric(cells)
             frame.isetitem(position, cells.array)
     return frame
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row alone is labelled as a summary, or sums every column of numbers."""
+    if len(frame) < 4:
+        return False
+    sums = []
+    for _, column in frame.items():
+        last = column.iloc[-1]
+        if isinstance(last, str) and _SUMMARY.fullmatch(last) and (column == last).sum() == 1:
+            return True
+        if column.dtype.kind in "iuf" and last and not pd.isna(last):
+            sums.append(math.isclose(column.iloc[:-1].sum(), last, rel_tol=1e-3))
+    return len(sums) > 1 and all(sums)
 
 
 def _counts(column: "pd.Series[int]") -> bool:

@@ -21,6 +21,7 @@ X = np.sin(np.arange(30.0))
         ([*map(str, X[:-1]), "oops"], "row 30 has 'oops'"),
         ([f"plot {i}" for i in range(30)], "ID"),
         (pd.date_range("2020-01-01", periods=30), "dates"),
+        (["north", "south"] * 14 + ["north", "South."], "'south' and, in row 30, 'South.'"),
         (X + 1j, "complex"),
         (["2020-01-01", "2020-01-02"] * 15, "dates"),
         ([*"01" * 14, "yes", "no"], "row 29 has .yes"),

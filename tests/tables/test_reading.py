@@ -51,6 +51,8 @@ def test_another_encoding_must_be_named(read):
         ("", "no table"),
         ("a\n1\n2\n", "no table"),
         ("a,b\n", "no rows"),
+        ("a,b\n1,5\n2,6\n4,1\n7,12\n", "totals"),
+        ("a,b\nx,5\ny,6\nx,1\nMean,4\n", "totals"),
         ("1.5,2\n3,4\n", "header"),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n1,2\n3,4\n", "line 4"),
         ('a,b\n"1,234",2\n"12,000",3\n', "decimals or thousands"),
