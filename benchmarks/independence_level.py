@@ -4,6 +4,7 @@ Goal: at most 7.5% in every cell. A figure in brackets is the share of runs in w
 handed over to another. A dash marks a test that is the same as one to its left, or is not run.
 """
 
+import re
 from functools import partial
 
 import numpy as np
@@ -109,5 +110,5 @@ def subsets(scale):
 if __name__ == "__main__":
     options = arguments(__doc__)
     for section in (every_method, composites, many_rows, subsets):
-        if options.only in section.__name__:
+        if re.search(options.only, section.__name__):
             section(options.scale)

@@ -4,6 +4,7 @@ Goals: the default rejects a true DAG 2-7% of the time, has at least the publish
 power under Gaussian noise, and finds one strong missing edge among 10 or 30 nodes 90% of the time.
 """
 
+import re
 from functools import partial
 
 from benchmarks import models
@@ -55,7 +56,7 @@ def main():
     options = arguments(__doc__)
     print_header("Noise", "Functions", "Nodes", "Rows", "Runs", "Default", "Published", "Goal")
     for settings, runs in TRUE_CELLS:
-        if options.only in (name := f"true {settings}"):
+        if re.search(options.only, name := f"true {settings}"):
             runs = round(runs * options.scale)
             ours, published = rates(partial(rejections, models.true_dag, settings), name, runs)
             noise, functions, d, n, complete = settings
@@ -64,7 +65,7 @@ def main():
             print_row(noise, functions, nodes, n, runs, f"{ours:.1%}", f"{published:.1%}", goal)
     print_header("Error", "Functions", "Nodes", "Rows", "Runs", "Default", "Published", "Goal")
     for model, *settings in WRONG_CELLS:
-        if options.only in (name := f"wrong {model.__name__} {settings}"):
+        if re.search(options.only, name := f"wrong {model.__name__} {settings}"):
             runs = round((1000 if settings[1] < 10 else 300) * options.scale)
             ours, published = rates(partial(rejections, model, settings), name, runs)
             goal = "met" if ours >= max(published, 0.9 * (settings[0] == "square")) else "missed"

@@ -4,6 +4,7 @@ Goals: a true DAG is rejected at most 7.5% of the time at 5%; the right repair c
 the rejected cases; reading and checking takes at most twice the time of pandas.read_csv.
 """
 
+import re
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -44,7 +45,7 @@ def level(options):
         "Data", "Option", "Rows", "True DAG rejected", "Inconclusive", "Wrong DAG rejected"
     )
     for model, settings in CELLS:
-        if options.only in (name := f"level {model.__name__} {settings}"):
+        if re.search(options.only, (name := f"level {model.__name__} {settings}")):
             (false, unsure), (power, _) = (
                 rates(
                     partial(verdicts, model, 300, dag, settings), name, round(runs * options.scale)
@@ -74,14 +75,14 @@ def repairs(options):
     print_header("Repair needed", "Noise", "Runs", "Rejected", "Of those, right repair first")
     for action in ("add", "reverse"):
         for noise in ("gaussian", "t3"):
-            if options.only in (name := f"repairs {action} {noise}"):
+            if re.search(options.only, (name := f"repairs {action} {noise}")):
                 runs = round(150 * options.scale)
                 rejected, right = rates(partial(repair, action, noise), name, runs)
                 print_row(action, noise, runs, f"{rejected:.0%}", f"{right / rejected:.1%}")
 
 
 def reading(options):
-    if options.only not in "reading":
+    if not re.search(options.only, "reading"):
         return
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")

@@ -5,6 +5,7 @@ within 2 GiB; that, and a 3-node verify_dag at 100,000 rows, in less time than h
 permutations of 1,000 × 10.
 """
 
+import re
 from functools import partial
 
 import numpy as np
@@ -62,5 +63,5 @@ def approximation():
 if __name__ == "__main__":
     only = arguments(__doc__).only
     for section in (time_and_memory, approximation):
-        if only in section.__name__:
+        if re.search(only, section.__name__):
             section()

@@ -7,6 +7,7 @@ ten times CAM's time at 10 × 500. At 30 × 600, wrong edges are at most 15% of 
 Independent columns give no edge in 95% of runs, and orient is right on 95% of simulated pairs.
 """
 
+import re
 from functools import partial
 
 import numpy as np
@@ -137,5 +138,5 @@ def speed(_):
 if __name__ == "__main__":
     options = arguments(__doc__)
     for section in (errors, thirty_nodes, independent_columns, pairs, speed):
-        if any(name in section.__name__ for name in options.only.split(",")):
+        if re.search(options.only, section.__name__):
             section(options.scale)

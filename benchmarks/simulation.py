@@ -30,7 +30,7 @@ def rates(experiment, name, runs, chunk=5):
 def arguments(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--scale", type=float, default=1, help="share of the runs to make")
-    parser.add_argument("--only", default="", help="run the cells whose name contains this")
+    parser.add_argument("--only", default="", help="run the cells whose name matches this pattern")
     return parser.parse_args()
 
 

@@ -7,6 +7,7 @@ gamma test 20× R and the eigenvalue test 10× R.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -89,5 +90,5 @@ def start_up():
 if __name__ == "__main__":
     only = arguments(__doc__).only
     for section in (permutation_tests, other_nulls, weather_ranking, start_up):
-        if only in section.__name__:
+        if re.search(only, section.__name__):
             section()

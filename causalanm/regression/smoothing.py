@@ -15,6 +15,9 @@ from causalanm.regression.loss import Loss
 _UNDERSMOOTHING = 0.1
 # No fit may spend more than this share of the rows, or its residuals would not show the noise.
 _MOST_DOF_SHARE = 0.6
+# With this many curves and fewer rows each, REML can take all their wiggles for noise. Then each
+# keeps its full basis, and at most this smoothing.
+_CROWD, _ROWS_PER_CURVE, _CROWDED_SMOOTHING = 3, 50, 0.5
 
 _SMALLEST_SPLINE, _LARGEST_FIRST_SPLINE, _LARGEST_SPLINE = 8, 60, 200
 _FUNCTIONS_PER_DOF = 2.5
@@ -94,7 +97,7 @@ def _select_smoothing(
     return solution
 
 
-def _resmoothed(solution: Solution, y: Floats, factor: float, robust: bool) -> Solution:
+def _resmoothed(solution: Solution, y: Floats, factor: float | Floats, robust: bool) -> Solution:
     smoothing = solution.smoothing * factor
     return solve_weighted(solution.basis, solution.design, y, solution.weights, smoothing, robust)
 
@@ -147,16 +150,22 @@ def solve_gam(
     steps = np.array([warp_steps(parent) for parent in parents])
     sizes = np.minimum(largest, min(_LARGEST_FIRST_SPLINE, round(3 * len(y) ** 0.4)))
     weights = (Loss(-10, 10) if robust else Loss()).weights(y)
+    n_curves = np.count_nonzero(sizes)
+    crowded = undersmoothed and n_curves >= _CROWD and len(y) < _ROWS_PER_CURVE * n_curves
+    smallest = sizes if crowded else _SMALLEST_SPLINE
     for attempt in range(_MOST_RESIZES):
         basis = Basis(sizes, steps)
         solution = _select_smoothing(basis, basis.design(parents).over(spread), y, weights, robust)
         weights = solution.weights
         wanted = np.zeros_like(sizes)
         wanted[sizes > 0] = np.rint(_FUNCTIONS_PER_DOF * solution.spline_dof) + 4
-        wanted = np.minimum(largest, np.maximum(wanted, _SMALLEST_SPLINE))
+        wanted = np.minimum(largest, np.maximum(wanted, smallest))
         if attempt and np.all(wanted <= 1.25 * sizes):
             break
         sizes = wanted
     if undersmoothed:
-        solution = _resmoothed(solution, y, _UNDERSMOOTHING, robust)
+        factor = np.minimum(
+            _UNDERSMOOTHING, (_CROWDED_SMOOTHING if crowded else np.inf) / solution.smoothing
+        )
+        solution = _resmoothed(solution, y, factor, robust)
     return _converge(_within_budget(solution, y, robust), y)
