@@ -1,8 +1,9 @@
 """Coarse work through joblib: on threads, or on the cluster that `parallel_config` names."""
 
+import sys
 from collections.abc import Callable, Sequence
 
-from causalanm.compute.threads import Item, Progress, Result, serial_blas
+from causalanm.compute.threads import Item, Progress, Result, map_threads, serial_blas
 
 # Few enough to send the data only now and then, and enough to lose little with a worker.
 _CHUNKS_PER_WORKER = 8
@@ -21,8 +22,10 @@ def map_jobs(
     progress: Progress | None = None,
 ) -> list[Result]:
     """Apply `function`, which can be pickled, and return the results in the items' order."""
-    if not items:
-        return []
+    # No cluster can have been named without importing joblib, which is slow to import.
+    if not items or "joblib" not in sys.modules:
+        with serial_blas():
+            return map_threads(function, items, workers, progress)
     import joblib
 
     backend, n_jobs = joblib.parallel.get_active_backend(prefer="threads")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jit import kernel
-from causalanm.compute.lanes import accumulate, exp2_negative, load, total
+from causalanm.compute.lanes import accumulate, exp2_negative, load, store, total
 from causalanm.resampling.streams import Orders
 
 # With this many nodes this far apart, both the rule's error and its truncation are below 1e-15.
@@ -25,16 +25,24 @@ def _spread_and_gather(
     shifts: NDArray[np.float64],
     offsets: NDArray[np.float64],
     orders: Orders,
+    bells: NDArray[np.float64],
     grids: NDArray[np.float64],
     sums: NDArray[np.float64],
 ) -> None:
+    """Each point's bell is kept in `bells` if that has rows, and otherwise worked out anew."""
+    for point in range(len(bells)):
+        gap = load(offsets, 0, _NODES) - shifts[point]
+        store(bells, point * _NODES, exp2_negative(gap * gap))
     for resample in range(len(orders)):
         origin = resample * grids.shape[1]
         for gathering in range(2):
             for row in range(len(cells)):
                 point = orders[resample, row]
-                gap = load(offsets, 0, _NODES) - shifts[point]
-                bell = exp2_negative(gap * gap)
+                if len(bells):
+                    bell = load(bells, np.intp(point) * _NODES, _NODES)
+                else:
+                    gap = load(offsets, 0, _NODES) - shifts[point]
+                    bell = exp2_negative(gap * gap)
                 if gathering:
                     sums[resample, row] = total(load(grids, origin + cells[point], _NODES) * bell)
                 else:
@@ -47,5 +55,6 @@ def scalar_row_means(coordinate: NDArray[np.float64], orders: Orders) -> NDArray
     shifts = math.sqrt(2) * (coordinate - cells * _SPACING)
     cells = (cells - cells.min()).astype(np.intp)
     grids, sums = np.zeros((len(orders), cells.max() + _NODES)), np.empty(orders.shape)
-    _spread_and_gather(cells, shifts, _OFFSETS, np.ascontiguousarray(orders), grids, sums)
+    bells = np.empty((len(cells) * (len(orders) > 1), _NODES))
+    _spread_and_gather(cells, shifts, _OFFSETS, np.ascontiguousarray(orders), bells, grids, sums)
     return sums * (_WEIGHT / len(coordinate))
