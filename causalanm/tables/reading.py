@@ -6,15 +6,18 @@ import math
 import os
 import re
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from causalanm.errors import InputError, check_choice, listing, reading
+from causalanm.errors import InputError, reading
+from causalanm.tables.binary_files import EXTRAS, read_binary
 from causalanm.tables.checks import is_missing
 from causalanm.tables.columns import MOST_ROWS
 
@@ -22,10 +25,10 @@ _BLANKS = r"\s+"
 # In order of preference: commas inside a semicolon or tab file are decimal marks.
 _SEPARATORS = ("\t", ";", ",", _BLANKS)
 _SAMPLE_LINES = 200
+_MINUS = "\N{MINUS SIGN}"
 # pandas' own list has "None", which can be a category. The column checks settle words like that.
 _MISSING = ["", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "?"]
 _MISSING += [".", "--", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
-_EXTRAS = {".xlsx": "excel", ".xlsm": "excel", ".parquet": "parquet", ".pq": "parquet"}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
@@ -33,15 +36,13 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with the number of lines before it."""
+    """The rows that hold anything, each with the number of rows before it."""
     if separator == _BLANKS:
         lines, separator = [" ".join(line.split()) for line in lines], " "
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    before = 0
-    for row in reader:
+    for before, row in enumerate(reader):
         if any(cells := [cell.strip() for cell in row]):
             yield before, cells
-        before = reader.line_num
 
 
 def _table_rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
@@ -74,8 +75,8 @@ def _decimal_mark(cells: list[str], separator: str, source: str) -> str:
     return ","
 
 
-def _parse(text: str, source: str) -> pd.DataFrame:
-    lines = [line[0] for line in islice(re.finditer(r".*\n|.+", text), _SAMPLE_LINES)]
+def _layout(lines: list[str], source: str) -> tuple[list[str], dict[str, Any]]:
+    """The column names, and the options with which pandas reads the rows under them."""
     for separator in _SEPARATORS:
         if rows := _table_rows(lines, separator):
             break
@@ -100,26 +101,46 @@ def _parse(text: str, source: str) -> pd.DataFrame:
                 "Name every column, and put double quotes round any cell that holds a separator."
             )
         names = ["", *names]
-    first = body[0][0]
-    rest = text[sum(map(len, lines[:first])) :]
-    decimal = _decimal_mark([cell for _, cells in body for cell in cells], separator, source)
-    frame = pd.read_csv(
-        # Blank lines stand in for the title and header, so that errors count lines as editors do.
-        io.BytesIO(("\n" * first + rest.replace("\N{MINUS SIGN}", "-")).encode()),
-        sep=separator,
-        names=range(max(len(cells) for _, cells in rows[:2])),
-        decimal=decimal,
-        skipinitialspace=True,
-        keep_default_na=False,
-        na_values=_MISSING,
-        low_memory=False,
-        nrows=MOST_ROWS + 1,
-    )
+    return names, {
+        "sep": separator,
+        "skiprows": body[0][0],
+        "names": list(range(max(len(cells) for _, cells in rows[:2]))),
+        "decimal": _decimal_mark([cell for _, cells in body for cell in cells], separator, source),
+    }
+
+
+def _parse(content: Path | bytes, encoding: str, source: str) -> pd.DataFrame:
+    """pandas gets a path where there is one, as it can then read on all cores."""
+    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+        lines = list(islice(text := io.TextIOWrapper(file, encoding), _SAMPLE_LINES))
+        size = text.buffer.seek(0, io.SEEK_END)
+    names, layout = _layout([line.replace(_MINUS, "-") for line in lines], source)
+    near_limit = 2 * size * len(lines) > MOST_ROWS * sum(map(len, lines))
+
+    def read(in_pieces: bool) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                content if isinstance(content, Path) else io.BytesIO(content),
+                **layout,
+                header=None,
+                encoding=encoding,
+                compression=None,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=_MISSING,
+                low_memory=in_pieces,
+                nrows=MOST_ROWS + 1 if near_limit else None,
+            )
+
+    frame = read(in_pieces=True)
+    # Pieces can disagree on a column's type.
+    if any(pd.api.types.infer_dtype(cells).startswith("mixed") for _, cells in frame.items()):
+        frame = read(in_pieces=False)
     if len(frame) > MOST_ROWS:
         raise InputError(f"{source} is over the limit of {MOST_ROWS:,} rows. Use a random sample.")
     if frame[0].hasnans:
         frame = frame.dropna(how="all").reset_index(drop=True)
-    frame = _tidied(_named(frame, names), decimal)
+    frame = _tidied(_named(frame, names), layout["decimal"])
     if _ends_in_totals(frame):
         raise InputError(f"The last row of {source} holds totals, not an observation. Remove it.")
     return frame
@@ -143,7 +164,7 @@ def _tidied(frame: pd.DataFrame, decimal: str) -> pd.DataFrame:
             isinstance(dtype, pd.StringDtype)
             or pd.api.types.infer_dtype(frame.iloc[:, position]) == "string"
         ):
-            cells = frame.iloc[:, position].str.strip()
+            cells = frame.iloc[:, position].str.strip().str.replace(_MINUS, "-")
             if decimal == ",":
                 cells = cells.str.replace(
                     r"^([-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True
@@ -174,33 +195,6 @@ def _counts(column: "pd.Series[int]") -> bool:
     return column.dtype.kind in "iuf" and bool((column.diff()[1:] == 1).all())
 
 
-def _sheet_as_text(path: Path, sheet: str | None) -> str:
-    """As tab-separated text, so that titles and blank rows are handled as in any other table."""
-    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
-    filled = {name: cells for name, cells in sheets.items() if not cells.empty}
-    if sheet is None and len(filled) > 1:
-        raise InputError(f"{path} has the sheets {listing(filled)}. Name one with --sheet.")
-    if sheet is not None:
-        check_choice("sheet", sheet, filled)
-    cells = filled[sheet] if sheet else next(iter(filled.values()), pd.DataFrame())
-    return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
-
-
-def _read_binary(path: Path, extra: str, sheet: str | None) -> str | pd.DataFrame:
-    try:
-        return _sheet_as_text(path, sheet) if extra == "excel" else pd.read_parquet(path)
-    except ImportError:
-        raise InputError(
-            f"Reading {path} needs the optional extra {extra!r}: in causalanm's folder, "
-            f"run pip install '.[{extra}]'."
-        ) from None
-    except (InputError, FileNotFoundError, PermissionError):
-        raise
-    # Each library has its own errors for a damaged file.
-    except Exception as error:
-        raise InputError(f"{path} is not a valid {extra.title()} file: {error}") from None
-
-
 def read_table(
     path: str | os.PathLike[str], *, encoding: str = "utf-8-sig", sheet: str | None = None
 ) -> pd.DataFrame:
@@ -210,16 +204,16 @@ def read_table(
     header, blank rows and spaces round cells are understood. `sheet` picks among several sheets.
     """
     source = "standard input" if path == "-" else os.fspath(path)
-    with reading(source):
-        if extra := _EXTRAS.get(Path(path).suffix.lower()):
-            text = _read_binary(Path(path), extra, sheet)
-        else:
-            raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-            text = io.TextIOWrapper(io.BytesIO(raw), encoding).read()
-    if isinstance(text, pd.DataFrame):
-        return text
     try:
-        return _parse(text, source)
+        with reading(source):
+            if extra := EXTRAS.get(Path(path).suffix.lower()):
+                table = read_binary(Path(path), extra, sheet)
+                return _parse(table.encode(), "utf-8", source) if isinstance(table, str) else table
+            if path == "-":
+                return _parse(sys.stdin.buffer.read(), encoding, source)
+            # A pipe can be read only once.
+            file = Path(path).absolute()
+            return _parse(file if file.is_file() else file.read_bytes(), encoding, source)
     except (pd.errors.ParserError, csv.Error) as error:
         cause = str(error).rpartition("error: ")[2].strip().rstrip(".")
         raise InputError(

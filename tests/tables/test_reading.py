@@ -24,6 +24,7 @@ def read(tmp_path):
         "soil moisture\tsite\tn\n1.5\ta\t4\n-2.25\tb\t9\n30\ta\t2\n",
         '"soil moisture"  site n\n  1.5 a 4\n-2.25 b 9\n   30 a 2\n',
         "Field trial,,\n\n soil moisture , site , n\n1.5, a ,4\n,,\n-2.25, b, 9\n\n30,a,2\n,,\n",
+        '"Field\ntrial"\n\nsoil moisture,site,n\r1.5,a,4\r\N{MINUS SIGN}2.25,b,9\r30,a,2\r',
         "soil moisture,site,n,\n1.5,a,4,\n-2.25,b,9,\n30,a,2,\n",
         ",soil moisture,site,n\n0,1.5,a,4\n1,-2.25,b,9\n2,30,a,2\n",
         '"soil moisture" "site" "n"\n"1" 1.5 "a" 4\n"2" -2.25 "b" 9\n"3" 30 "a" 2\n',
@@ -86,3 +87,9 @@ def test_none_is_a_category_among_words_and_missing_among_numbers(read):
     with pytest.raises(InputError, match=r"^Column 'y' is missing 1 of 21"):
         independence_test(table)
     assert independence_test(table, missing="drop").n_rows == 20
+
+
+def test_a_stray_word_far_down_is_named(read):
+    rows = [f"{i % 7},5;{i % 11},25" for i in range(400_000)]
+    with pytest.raises(InputError, match="row 400001 has 'oops'"):
+        independence_test(read("\n".join(["a;b", *rows, "oops;1"])))

@@ -1,0 +1,36 @@
+"""Excel workbooks and Parquet files, which need optional extras."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from causalanm.errors import InputError, check_choice, listing
+
+EXTRAS = {".xlsx": "excel", ".xlsm": "excel", ".parquet": "parquet", ".pq": "parquet"}
+
+
+def _sheet_as_text(path: Path, sheet: str | None) -> str:
+    """As tab-separated text, so that titles and blank rows are handled as in any other table."""
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
+    filled = {name: cells for name, cells in sheets.items() if not cells.empty}
+    if sheet is None and len(filled) > 1:
+        raise InputError(f"{path} has the sheets {listing(filled)}. Name one with --sheet.")
+    if sheet is not None:
+        check_choice("sheet", sheet, filled)
+    cells = filled[sheet] if sheet else next(iter(filled.values()), pd.DataFrame())
+    return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+
+
+def read_binary(path: Path, extra: str, sheet: str | None) -> str | pd.DataFrame:
+    try:
+        return _sheet_as_text(path, sheet) if extra == "excel" else pd.read_parquet(path)
+    except ImportError:
+        raise InputError(
+            f"Reading {path} needs the optional extra {extra!r}: in causalanm's folder, "
+            f"run pip install '.[{extra}]'."
+        ) from None
+    except (InputError, FileNotFoundError, PermissionError):
+        raise
+    # Each library has its own errors for a damaged file.
+    except Exception as error:
+        raise InputError(f"{path} is not a valid {extra.title()} file: {error}") from None
