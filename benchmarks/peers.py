@@ -42,7 +42,7 @@ def installed(module):
 
 
 def ratio(theirs, ours):
-    return "skipped" if theirs is None else f"{theirs / ours:,.0f}×"
+    return "skipped" if theirs is None else f"{theirs / ours:,.{2 * (theirs < 3 * ours)}f}×"
 
 
 def show(time, unit=1):

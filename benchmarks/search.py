@@ -81,10 +81,12 @@ def _is_empty(noise, d, n, rng):
 
 def independent_columns(scale):
     sizes = [(3, 100), (5, 1000), (10, 200)]
-    print_header("No edge found, of 200 runs", *(f"{d} × {n:,}" for d, n in sizes))
+    print_header(
+        f"No edge found, of {round(100 * scale)} runs", *(f"{d} × {n:,}" for d, n in sizes)
+    )
     for noise in NOISES:
         found = [
-            rates(partial(_is_empty, noise, *size), f"empty {noise} {size}", round(200 * scale))
+            rates(partial(_is_empty, noise, *size), f"empty {noise} {size}", round(100 * scale))
             for size in sizes
         ]
         print_row(noise, *(f"{rate:.1%}" for rate in found))

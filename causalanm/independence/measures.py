@@ -26,7 +26,6 @@ from causalanm.tables.columns import Data, Table
 
 # A measure is computed once, so it can afford every pair of this many rows.
 MOST_PAIRED_ROWS = 50_000
-_SOBOL_POINTS = 2**15
 
 
 def _dhsic(variables: Sequence[Variable]) -> float:
@@ -92,10 +91,11 @@ def cgkdm(data: Data, *, sigma: Sigma = "small") -> float:
     return math.sqrt(distance / sample_normaliser(n, d, width))
 
 
-def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small") -> float:
+def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small", rough: bool = False) -> float:
     """The population value of `cgkdm` for a normal copula, to about three decimals.
 
-    `correlation` is a number for two variables, or a correlation matrix.
+    `correlation` is a number for two variables, or a correlation matrix. `rough` gives up one
+    decimal, for a fraction of the time.
 
     Examples
     --------
@@ -117,7 +117,7 @@ def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small") -> float:
         )
     strengths, axes = np.linalg.eigh(matrix)
     # Quasi-random points integrate far better than a sample. The scramble is part of the rule.
-    points = norm.ppf(qmc.Sobol(len(matrix), seed=0).random(_SOBOL_POINTS))
+    points = norm.ppf(qmc.Sobol(len(matrix), seed=0).random(2**12 if rough else 2**15))
     return cgkdm(points @ (axes * np.sqrt(strengths.clip(min=0))).T[::-1], sigma=sigma)
 
 

@@ -43,7 +43,7 @@ def _if_normal(data: Data, sigma: Sigma) -> float:
     from scipy.special import ndtri
 
     scores = [ndtri(column.grades - 0.5 / column.n) for column in ranked_columns(data)]
-    return cgkdm_normal(np.corrcoef(scores), sigma=sigma)
+    return cgkdm_normal(np.corrcoef(scores), sigma=sigma, rough=True)
 
 
 def dependence_measures(
