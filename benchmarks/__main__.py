@@ -1,0 +1,12 @@
+"""Run every benchmark in turn, passing on --scale and --only."""
+
+import subprocess
+import sys
+
+TIMINGS = ("speed", "scale", "everything")
+SIMULATIONS = ("search", "real_tables", "independence_level", "level")
+
+if __name__ == "__main__":
+    for name in TIMINGS + SIMULATIONS:
+        print(f"\n## {name}", flush=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sys.argv[1:]], check=True)
