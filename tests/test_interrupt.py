@@ -8,11 +8,14 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 PYTHON = """
+import signal
 import causalanm
+# A job started in the background inherits the setting to ignore Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 weather = causalanm.datasets.load_weather()
 causalanm.dhsic_test(weather)
 print(flush=True)
-causalanm.dhsic_test(weather, n_resamples=10_000_000)
+causalanm.dhsic_test(weather, n_resamples=3_000_000)
 """
 
 
