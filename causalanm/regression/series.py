@@ -25,8 +25,8 @@ _MOST_COLUMNS_SHARE, _MOST_ROUNDS, _MOST_INTERACTIONS = 0.6, 8, 4
 # In robust standard deviations: the root mean square above which tails are heavy, and the residual
 # beyond which a row then loses weight.
 _HEAVY, _FAR = 1.2, 1.5
-# For normal noise, the square of the mean root absolute value over the standard deviation.
-_ROOT_MEAN = 0.676
+# For standard normal noise: the squared mean root absolute value, and the mean size capped at 1.
+_ROOT_MEAN, _CAPPED_MEAN = 0.676, 0.631
 
 
 def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
@@ -179,6 +179,21 @@ def _add_interaction(
 
 
 @kernel
+def _scale(r: Floats) -> float:
+    """A robust standard deviation without a sort: mean roots give a start, and capping refines it."""
+    total = 0.0
+    for row in range(len(r)):
+        total += math.sqrt(abs(r[row]))
+    scale = (total / len(r)) ** 2 / _ROOT_MEAN
+    for _ in range(3):
+        total = 0.0
+        for row in range(len(r)):
+            total += min(abs(r[row]), scale)
+        scale = total / len(r) / _CAPPED_MEAN
+    return scale
+
+
+@kernel
 def _fit_sets(
     x: Floats,
     gram: Floats,
@@ -202,11 +217,9 @@ def _fit_sets(
             weights[row] = 1.0
         for _ in range(_MOST_ROUNDS):
             charges[number] = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta, r)
-            squares, roots = 0.0, 0.0
+            squares, scale = 0.0, _scale(r)
             for row in range(n):
                 squares += r[row] ** 2
-                roots += math.sqrt(abs(r[row]))
-            scale = (roots / n) ** 2 / _ROOT_MEAN
             again = robust and squares > n * (_HEAVY * scale) ** 2 and scale < 0.95 * last_scale
             if again:
                 last_scale = scale
