@@ -31,7 +31,7 @@ def tuebingen(folder):
     truth = pd.read_csv(folder / "truth.csv")
     with ProcessPoolExecutor() as pool:
         causes, verdicts = zip(*pool.map(_orient, map(folder.joinpath, truth["file"])), strict=True)
-    right = truth["cause"] == causes
+    right = truth["cause"] == list(causes)
     print_header("Tübingen pairs", "Pairs", "Weighted accuracy")
     kinds = np.array(["one direction fits" if "causes" in each else each for each in verdicts])
     for kind, rows in [("all", kinds == kinds), *((k, kinds == k) for k in sorted(set(kinds)))]:

@@ -180,7 +180,7 @@ def _add_interaction(
 
 @kernel
 def _scale(r: Floats) -> float:
-    """A robust standard deviation without a sort: mean roots give a start, and capping refines it."""
+    """A robust standard deviation without a sort: mean roots start it, and capping refines it."""
     total = 0.0
     for row in range(len(r)):
         total += math.sqrt(abs(r[row]))
