@@ -86,7 +86,7 @@ class Examiner:
         self.plan.require_reach(n_comparisons(options.test, self.n_nodes))
         self._row_model = RowModel(options.rows, nodes.groups, self.n_rows)
         self._large = self.n_rows > _MOST_EXACT_ROWS
-        self.engine = Engine(COARSE if self._large else None, regrouped=options.null == "refit")
+        self._engine = Engine(COARSE if self._large else None, regrouped=options.null == "refit")
         self._refit_null = RefitNull(self.cache, self.plan.seed, remember=many_dags)
 
     @classmethod
@@ -116,7 +116,7 @@ class Examiner:
         """
         variables, row_plan = self.cache.variables(dag), self.row_plan(dag)
         tests = dict.fromkeys([self.options.test, *also])
-        procedures = [procedure(test, variables, self.engine) for test in tests]
+        procedures = [procedure(test, variables, self._engine) for test in tests]
         pvalues = []
         for scheme in row_plan.schemes:
             wanted = procedures if scheme is row_plan.schemes[-1] else procedures[:1]

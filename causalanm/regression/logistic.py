@@ -20,7 +20,7 @@ _MOST_UPDATES, _MOST_STEPS = 30, 12
 _LONGEST_STEP, _CONVERGED = 4.0, 0.01
 
 
-def _expit(logits: Floats) -> Floats:
+def expit(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
@@ -88,8 +88,8 @@ class LogisticFit:
         self.dof = 0.0
         for _ in range(_MOST_UPDATES):
             logits = self._converge(parents, outcome, smoothing)
-            weights = np.maximum(_expit(logits) * _expit(-logits), 1e-9)
-            working = logits + (outcome - _expit(logits)) / weights
+            weights = np.maximum(expit(logits) * expit(-logits), 1e-9)
+            working = logits + (outcome - expit(logits)) / weights
             solution = solve_weighted(self._basis, design, working, weights, smoothing, False)
             smoothing, change, self.dof = (
                 towards_reml(solution, 1.0),
@@ -124,8 +124,8 @@ class LogisticFit:
         return logits
 
     def chance(self, parents: Floats) -> Floats:
-        return _expit(self._basis.design(parents).times(self._coefficients))
+        return expit(self._basis.design(parents).times(self._coefficients))
 
     def refitted_chance(self, parents: Floats, outcomes: Mask, counts: NDArray[np.intp]) -> Floats:
         """The chances under a fresh fit to each resample, whose `counts` rows come in turn."""
-        return _expit(self._newton(parents, outcomes, counts)[1])
+        return expit(self._newton(parents, outcomes, counts)[1])

@@ -12,6 +12,7 @@ from causalanm.discovery.nodes import Nodes
 from causalanm.regression.discrete import splits
 from causalanm.regression.entropy import entropy
 from causalanm.regression.fit import Floats
+from causalanm.regression.logistic import expit
 from causalanm.regression.series import SeriesFits, smooth_to_rough
 from causalanm.tables.coding import Coding
 
@@ -61,7 +62,7 @@ def _binary_surprise(outcome: Floats, residuals: NDArray[np.float32]) -> Floats:
     index -= index.mean(axis=1, keepdims=True)
     logits = np.full(index.shape, math.log(share / (1 - share)))
     for _ in range(_CALIBRATION_STEPS):
-        chance = 0.5 + 0.5 * np.tanh(logits / 2)
+        chance = expit(logits)
         weights, errors = chance * (1 - chance) + 1e-6, outcome - chance
         total = weights.sum(axis=1, keepdims=True)
         centred = index - (weights * index).sum(axis=1, keepdims=True) / total

@@ -100,7 +100,8 @@ class SinkSearch:
             others += [self._contrasts[other] for other in remaining if other != node]
             return sum(map(_contrast(residuals).score, others))
 
-        return (last or free)[0] if len(last or free) == 1 else min(last or free, key=dependence)
+        sinks = last or free
+        return sinks[0] if len(sinks) == 1 else min(sinks, key=dependence)
 
     def _pruned(self, node: int, predecessors: Sequence[int], alpha: float) -> Parents:
         parents = self._regressors(node, predecessors)
