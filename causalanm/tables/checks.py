@@ -42,11 +42,13 @@ class Column:
     """One checked variable.
 
     `values` has the shape (n_coordinates, n). If `categorical`, it holds positions in `levels`.
+    `ordered` is true where the user declared that the order of `levels` has a meaning.
     """
 
     name: Hashable
     values: NDArray[np.float64]
     levels: tuple[Hashable, ...] = ()
+    ordered: bool = False
 
     @property
     def categorical(self) -> bool:
