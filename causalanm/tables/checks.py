@@ -1,7 +1,6 @@
 """One column's values as numbers or as categories, or the reason why they are neither."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalanm.errors import InputError
+from causalanm.tables.labels import check_labels, sorted_positions
+from causalanm.tables.numerals import MOST_LABELS_LIKE_NUMBERS, is_numeral, plain_numerals
+from causalanm.tables.row_index import numbers_rows
 
 Rows = NDArray[np.intp]
 """The positions in the user's table of the rows in use."""
@@ -28,9 +30,12 @@ _MISSING_AMONG_NUMBERS = {
     "--",
     "?",
     ".",
+    "*",
 }
 _DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d)\b.*")
+_DIGITS_AND_MARKS = re.compile(r"[-+]?\d+([.,' ]\d+)+")
 _ID_NAME = re.compile(r"(?i:(\b|_)id(\b|_))|[a-z]I[Dd]\b")
+_INDEX_NAME = re.compile(r"index|idx|level_0|row|row_?names?|Unnamed: 0(\.\d+)?", re.IGNORECASE)
 _COUNTER_NAME = re.compile(
     r"(\b|_)(index|idx|row|no|nr|number|unnamed|obs|subject|sample|participant|patient|case)(\b|_)",
     re.IGNORECASE,
@@ -42,7 +47,7 @@ class Column:
     """One checked variable.
 
     `values` has the shape (n_coordinates, n). If `categorical`, it holds positions in `levels`.
-    `ordered` is true where the user declared that the order of `levels` has a meaning.
+    Those are in their declared order, or else sorted; `ordered` says that they form a scale.
     """
 
     name: Hashable
@@ -73,32 +78,61 @@ def _factorised(name: Hashable, series: "pd.Series[Any]") -> tuple[Rows, "pd.Ind
 
 
 def is_missing(name: Hashable, series: "pd.Series[Any]") -> NDArray[np.bool_]:
+    if series.dtype.kind == "f":
+        # Arrow and masked columns can hold NaN beside their own nulls.
+        return np.isnan(series.to_numpy(np.float64, na_value=np.nan))
     missing = np.asarray(pd.isna(series.array))
-    if series.dtype.kind != "O" or isinstance(series.dtype, pd.CategoricalDtype):
+    if series.dtype.kind not in "OU" or isinstance(series.dtype, pd.CategoricalDtype):
         return missing
     codes, levels = _factorised(name, series)
-    words = np.isnan(_numbers_in(levels))
-    spelled = levels[words].astype(str).str.strip().str.lower()
-    blank = np.zeros(len(levels) + 1, bool)
-    only_spellings = spelled.isin([*_MISSING_AMONG_NUMBERS, ""]).all()
-    blank[:-1][words] = (spelled == "") | (only_spellings or 2 * words.sum() < len(levels)) & (
-        spelled.isin(_MISSING_AMONG_NUMBERS)
-    )
-    return missing | blank[codes]
+    words = np.flatnonzero(np.isnan(_numbers_in(levels)))
+    spelled = pd.Index([str(word).strip().lower() for word in levels[words].tolist()], dtype=object)
+    blank, markers = spelled == "", spelled.isin(_MISSING_AMONG_NUMBERS)
+    if markers.any() and not ((blank | markers).all() or 2 * len(words) < len(levels)):
+        others = levels[words[~(blank | markers)]][:100]
+        markers &= 2 * sum(is_numeral(str(other)) for other in others) > len(others)
+        # Beside "10 mg" and "20 mg", "none" is a dose.
+        if len(levels) <= MOST_LABELS_LIKE_NUMBERS:
+            markers &= spelled != "none"
+    absent = np.zeros(len(levels) + 1, bool)
+    absent[words] = blank | markers
+    return missing | absent[codes]
 
 
-def _check_spellings(name: Hashable, codes: Rows, levels: "pd.Index[Any]", rows: Rows) -> None:
-    """A variant of a label is probably a slip. Short ones, such as AA and Aa, may be meant."""
-    counts, usual = np.bincount(codes), dict[str, int]()
-    for level in np.argsort(-counts, kind="stable").tolist():
-        key = " ".join(unicodedata.normalize("NFKC", str(levels[level])).casefold().split())
-        first = usual.setdefault(key.rstrip("."), level)
-        if first != level and len(key) > 2:
-            raise InputError(
-                f"Column {name!r} has both {levels[first]!r} and, in row "
-                f"{rows[np.argmax(codes == level)] + 1}, {levels[level]!r}. Spell them alike if "
-                "they are one category, and more differently if they are two."
-            )
+def _with_declared_order(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Arrow's ordered dictionary as pandas' ordered categorical; any other column as it is."""
+    if isinstance(series.dtype, pd.ArrowDtype) and getattr(
+        series.dtype.pyarrow_dtype, "ordered", False
+    ):
+        return series.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+    return series
+
+
+def _looks_like_id(n_levels: int, n_rows: int) -> bool:
+    return 2 * n_levels > n_rows and n_levels > 10
+
+
+def _text_as_numbers(
+    name: Hashable, codes: Rows, levels: "pd.Index[Any]", rows: Rows
+) -> NDArray[np.float64] | None:
+    """The number that each level spells, or None if the levels are labels."""
+    numbers = _numbers_in(levels)
+    if np.isnan(numbers).any():
+        plain = plain_numerals(name, [str(level) for level in levels.tolist()])
+        respelled = _numbers_in(pd.Index(plain, dtype=object))
+        numbers = np.where(np.isnan(respelled), numbers, respelled)
+    words = np.isnan(numbers)
+    if not words.any():
+        return numbers
+    many_numbers = _looks_like_id(len(levels), len(codes)) and words.mean() < 0.8
+    if 2 * words.sum() < len(levels) or words[codes].mean() < 0.1 or many_numbers:
+        row = int(words[codes].argmax())
+        raise InputError(
+            f"Column {name!r} holds numbers, but row {rows[row] + 1} has "
+            f"{levels[codes[row]]!r}. Correct that cell or, if these are categories, use words "
+            "for all of them."
+        )
+    return None
 
 
 def _as_numbers(
@@ -119,29 +153,31 @@ def _as_numbers(
             "numbers or leave it out."
         )
     if not declared and pd.api.types.infer_dtype(levels) != "boolean":
-        numbers = _numbers_in(levels)
-        words = np.isnan(numbers)
-        if not words.any():
+        numbers = _text_as_numbers(name, codes, levels, rows)
+        if numbers is not None:
             return numbers[codes], ()
-        if 2 * words.sum() < len(levels) or words[codes].mean() < 0.1:
-            row = int(words[codes].argmax())
+    if _looks_like_id(len(levels), len(series)):
+        if not declared and all(_DIGITS_AND_MARKS.fullmatch(str(level)) for level in levels[:20]):
             raise InputError(
-                f"Column {name!r} holds numbers, but row {rows[row] + 1} has "
-                f"{series.iloc[row]!r}. Correct that cell or, if these are categories, use words "
-                "for all of them."
+                f"Column {name!r} holds numbers such as {levels[0]!r}, whose decimal marks and "
+                "thousands separators fit no usual form. Write them with a decimal point and no "
+                "thousands separator, or leave the column out."
             )
-    if 2 * len(levels) > len(series) and len(levels) > 10:
         raise InputError(
             f"Column {name!r} has {len(levels)} different labels in {len(series)} rows, such as "
             f"{levels[0]!r}, like an ID. Leave it out, or convert it to plain numbers."
         )
-    if not declared:
-        _check_spellings(name, codes, levels, rows)
-    return codes.astype(np.float64), tuple(levels)
+    labels = levels.tolist()
+    check_labels(name, codes, labels, rows, declared)
+    # The order in which the labels first appear would make results depend on that of the rows.
+    order = levels.argsort().tolist() if declared else sorted_positions(labels)
+    return np.argsort(order).astype(np.float64)[codes], tuple(labels[i] for i in order)
 
 
 def _is_numeric_id(name: Hashable, values: NDArray[np.float64]) -> bool:
     """Distinct whole numbers could be years or doses, so the name must say so too."""
+    if _INDEX_NAME.fullmatch(str(name)):
+        return not np.any(values % 1) and numbers_rows(values)
     certain = _ID_NAME.search(str(name))
     if not (certain or _COUNTER_NAME.search(str(name))) or np.any(values % 1):
         return False
@@ -151,6 +187,7 @@ def _is_numeric_id(name: Hashable, values: NDArray[np.float64]) -> bool:
 
 def checked_column(name: Hashable, frame: "Sequence[pd.Series[Any]]", rows: Rows) -> Column:
     """The variable whose coordinates, without missing values, are the series in `frame`."""
+    frame = [_with_declared_order(series) for series in frame]
     converted = [_as_numbers(name, series, rows) for series in frame]
     values = np.array([numbers for numbers, _ in converted])
     if len({bool(levels) for _, levels in converted}) > 1:
@@ -169,4 +206,6 @@ def checked_column(name: Hashable, frame: "Sequence[pd.Series[Any]]", rows: Rows
         )
     if len(values) == 1 and _is_numeric_id(name, values[0]):
         raise InputError(f"Column {name!r} numbers the rows, like an ID. Leave it out.")
-    return Column(name, values, converted[0][1])
+    dtype = frame[0].dtype
+    ordered = isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered)
+    return Column(name, values, converted[0][1], ordered)

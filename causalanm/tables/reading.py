@@ -7,174 +7,148 @@ import os
 import re
 import sys
 import warnings
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causalanm.errors import InputError, reading
 from causalanm.tables.binary_files import EXTRAS, read_binary
 from causalanm.tables.checks import is_missing
 from causalanm.tables.columns import MOST_ROWS
+from causalanm.tables.layout import Layout, find_layout
+from causalanm.tables.markers import (
+    QUOTED,
+    SYMBOLS,
+    WORDS,
+    check_na_is_no_code,
+    named_markers,
+    tag_quoted_words,
+    without_markers,
+)
+from causalanm.tables.numerals import MINUS, plain_numerals
+from causalanm.tables.row_index import saved_indexes
 
-_BLANKS = r"\s+"
-# In order of preference: commas inside a semicolon or tab file are decimal marks.
-_SEPARATORS = ("\t", ";", ",", _BLANKS)
 _SAMPLE_LINES = 200
-_MINUS = "\N{MINUS SIGN}"
-# pandas' own list has "None", which can be a category. The column checks settle words like that.
-_MISSING = ["", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "?"]
-_MISSING += [".", "--", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with the number of rows before it."""
-    if separator == _BLANKS:
-        lines, separator = [" ".join(line.split()) for line in lines], " "
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for before, row in enumerate(reader):
-        if any(cells := [cell.strip() for cell in row]):
-            yield before, cells
-
-
-def _table_rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
-    """The header and the rows under it, or nothing if `separator` does not split the lines."""
-    rows = list(_rows(lines, separator))
-    if not rows:
-        return []
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    usual = max(Counter(filled[len(filled) // 2 :]).items(), key=lambda item: item[::-1])[0]
-    # A title has one cell. A header may lack the name of an index column.
-    for position, (_, cells) in enumerate(rows):
-        if filled[position] >= max(2, usual - 1) and usual > 1 and not cells[0].startswith("# "):
-            return rows[position:]
-    return []
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?", cell))
-
-
-def _decimal_mark(cells: list[str], separator: str, source: str) -> str:
-    commas = list(filter(_DECIMAL_COMMA.fullmatch, cells))
-    if not commas or any(map(_DECIMAL_POINT.fullmatch, cells)):
-        return "."
-    if separator != ";" and all(map(_THOUSANDS.fullmatch, commas)):
-        raise InputError(
-            f"In {source}, the comma in {commas[0]} could mark decimals or thousands. Save the "
-            "numbers with a decimal point and no thousands separator."
-        )
-    return ","
-
-
-def _layout(lines: list[str], source: str) -> tuple[list[str], dict[str, Any]]:
-    """The column names, and the options with which pandas reads the rows under them."""
-    for separator in _SEPARATORS:
-        if rows := _table_rows(lines, separator):
-            break
-    else:
-        raise InputError(
-            f"{source} holds no table. It needs a header of two or more column names, separated "
-            "by commas, semicolons, tabs or blanks, and a row for each observation."
-        )
-    (skipped, names), *body = rows
-    if all(map(_is_number, names)) and names != [str(i) for i in range(len(names))]:
-        raise InputError(
-            f"Line {skipped + 1} of {source} holds numbers where the column names belong. "
-            "Add a header line that names the columns."
-        )
-    if not body:
-        raise InputError(f"{source} has a header but no rows.")
-    # R's write.table gives the row names no heading.
-    if all(len(cells) == len(names) + 1 and cells[-1] for _, cells in body):
-        if [cells[0] for _, cells in body[:3]] != ["1", "2", "3"]:
-            raise InputError(
-                f"The header of {source} has {len(names)} names, but its rows have one cell more. "
-                "Name every column, and put double quotes round any cell that holds a separator."
-            )
-        names = ["", *names]
-    return names, {
-        "sep": separator,
-        "skiprows": body[0][0],
-        "names": list(range(max(len(cells) for _, cells in rows[:2]))),
-        "decimal": _decimal_mark([cell for _, cells in body for cell in cells], separator, source),
-    }
-
-
-def _parse(content: Path | bytes, encoding: str, source: str) -> pd.DataFrame:
+def _read_csv(
+    content: Path | bytes, encoding: str, layout: Layout, markers: Sequence[str], **options: Any
+) -> pd.DataFrame:
     """pandas gets a path where there is one, as it can then read on all cores."""
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        return pd.read_csv(
+            content if isinstance(content, Path) else io.BytesIO(content),
+            sep=layout.separator,
+            skiprows=layout.rows_skipped,
+            names=list(range(len(layout.names))),
+            decimal=layout.decimal or ".",
+            header=None,
+            encoding=encoding,
+            compression=None,
+            skipinitialspace=True,
+            keep_default_na=False,
+            na_values=markers,
+            **options,
+        )
+
+
+def _is_text(column: "pd.Series[Any]") -> bool:
+    return isinstance(column.dtype, pd.StringDtype) or pd.api.types.infer_dtype(column) == "string"
+
+
+def _with_words_kept(
+    content: Path | bytes, encoding: str, layout: Layout, positions: list[int], typed: bool
+) -> pd.DataFrame:
+    """Text columns with markers such as NA left in, and tagged where they were quoted."""
+    text = (content.read_bytes() if isinstance(content, Path) else content).decode(encoding)
+    tagged = tag_quoted_words(text).encode()
+    frame = _read_csv(tagged, "utf-8", layout, [""], dtype=dict.fromkeys(positions, str))
+    for position in positions:
+        if layout.names[position] and not typed:
+            labels = {label.strip() for label in frame[position].dropna().unique()}
+            check_na_is_no_code(layout.names[position], labels, text)
+    return frame[positions]
+
+
+def _parse(
+    content: Path | bytes, encoding: str, source: str, na: list[str] | None, typed: bool = False
+) -> pd.DataFrame:
+    """`typed` says that the text comes from a workbook, where every word was typed as text."""
     with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
-        lines = list(islice(text := io.TextIOWrapper(file, encoding), _SAMPLE_LINES))
-        size = text.buffer.seek(0, io.SEEK_END)
-    names, layout = _layout([line.replace(_MINUS, "-") for line in lines], source)
+        lines = list(islice(stream := io.TextIOWrapper(file, encoding), _SAMPLE_LINES))
+        size = stream.buffer.seek(0, io.SEEK_END)
+    layout = find_layout([line.replace(MINUS, "-") for line in lines], source, typed)
     near_limit = 2 * size * len(lines) > MOST_ROWS * sum(map(len, lines))
+    nrows = MOST_ROWS + 1 if near_limit else None
+    markers = na or [*SYMBOLS, *WORDS]
 
-    def read(in_pieces: bool) -> pd.DataFrame:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                content if isinstance(content, Path) else io.BytesIO(content),
-                **layout,
-                header=None,
-                encoding=encoding,
-                compression=None,
-                skipinitialspace=True,
-                keep_default_na=False,
-                na_values=_MISSING,
-                low_memory=in_pieces,
-                nrows=MOST_ROWS + 1 if near_limit else None,
-            )
-
-    frame = read(in_pieces=True)
-    # Pieces can disagree on a column's type.
+    frame = _read_csv(content, encoding, layout, markers, nrows=nrows)
+    # pandas reads in pieces, which can disagree on a column's type.
     if any(pd.api.types.infer_dtype(cells).startswith("mixed") for _, cells in frame.items()):
-        frame = read(in_pieces=False)
+        frame = _read_csv(content, encoding, layout, markers, nrows=nrows, low_memory=False)
     if len(frame) > MOST_ROWS:
         raise InputError(f"{source} is over the limit of {MOST_ROWS:,} rows. Use a random sample.")
-    if frame[0].hasnans:
-        frame = frame.dropna(how="all").reset_index(drop=True)
-    frame = _tidied(_named(frame, names), layout["decimal"])
+
+    blank = frame.isna().all(axis="columns") if frame[0].hasnans else None
+    texts = [position for position in range(frame.shape[1]) if _is_text(frame[position])]
+    # Among words, what was taken for missing may be a label: those columns need a second look.
+    if na is None and (unsure := [position for position in texts if frame[position].hasnans]):
+        frame[unsure] = _with_words_kept(content, encoding, layout, unsure, typed)
+    if blank is not None:
+        frame = frame[~blank].reset_index(drop=True)
+    among_words = na or (SYMBOLS if typed else markers)
+    for position in texts:
+        frame[position] = _tidied(position, frame[position], layout.decimal, among_words, not na)
+    if na:
+        frame = frame.apply(without_markers, markers=na)
+
+    frame = _named(frame, layout, source)
     if _ends_in_totals(frame):
         raise InputError(f"The last row of {source} holds totals, not an observation. Remove it.")
     return frame
 
 
-def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Name the columns. Unnamed ones go if they are empty or a leading row counter."""
-    names = names + [""] * (frame.shape[1] - len(names))
-    kept = [
-        position
-        for position, name in enumerate(names)
-        if name or not (frame[position].isna().all() or (position == 0 and _counts(frame[0])))
-    ]
+def _named(frame: pd.DataFrame, layout: Layout, source: str) -> pd.DataFrame:
+    """Name the columns. Unnamed ones go if they are empty or a row index."""
+    names = layout.names
+    filled = [i for i, name in enumerate(names) if name or frame[i].notna().any()]
+    indexes = saved_indexes([(names[i], frame[i]) for i in filled], source, layout.quoted_row_names)
+    kept = [i for position, i in enumerate(filled) if position not in indexes]
     return frame[kept].set_axis([names[i] or f"column {i + 1}" for i in kept], axis="columns")
 
 
-def _tidied(frame: pd.DataFrame, decimal: str) -> pd.DataFrame:
-    """Trim the text cells. One word turns a column into text, whose numbers must still parse."""
-    for position, dtype in enumerate(frame.dtypes):
-        if (
-            isinstance(dtype, pd.StringDtype)
-            or pd.api.types.infer_dtype(frame.iloc[:, position]) == "string"
-        ):
-            cells = frame.iloc[:, position].str.strip().str.replace(_MINUS, "-")
-            if decimal == ",":
-                cells = cells.str.replace(
-                    r"^([-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True
-                )
-            cells = cells.mask(cells.isin(_MISSING))
-            cells = cells.mask(is_missing(position, cells))
-            with suppress(ValueError):
-                cells = pd.to_numeric(cells)
-            frame.isetitem(position, cells.array)
-    return frame
+def _tidied(
+    name: Hashable,
+    column: "pd.Series[Any]",
+    decimal: str | None,
+    markers: Collection[str],
+    default_markers: bool,
+) -> Any:
+    """A text column's cells, trimmed, and as numbers if they all are."""
+    codes, distinct = pd.factorize(column)
+    cells = pd.Series(distinct).str.strip().str.replace(MINUS, "-")
+    # Beside two stars, one star is a rating.
+    if default_markers and (cells == "**").any():
+        markers = [marker for marker in markers if marker != "*"]
+    cells = cells.mask(cells.isin(markers)).str.removeprefix(QUOTED)
+    if default_markers:
+        cells = cells.mask(is_missing(name, cells))
+    present = cells.notna()
+    # Mixed units stay text, to be refused only if the column is used.
+    with suppress(InputError):
+        cells[present] = np.array(plain_numerals(name, cells[present].tolist(), decimal), object)
+    if decimal == ",":
+        # One word turns a column into text, whose numbers must still parse.
+        cells = cells.str.replace(r"^([-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
+    with suppress(ValueError):
+        cells = pd.to_numeric(cells)
+    return cells.reindex(codes).array
 
 
 def _ends_in_totals(frame: pd.DataFrame) -> bool:
@@ -191,29 +165,64 @@ def _ends_in_totals(frame: pd.DataFrame) -> bool:
     return len(sums) > 1 and all(sums)
 
 
-def _counts(column: "pd.Series[int]") -> bool:
-    return column.dtype.kind in "iuf" and bool((column.diff()[1:] == 1).all())
+def _from_parquet(frame: pd.DataFrame, source: str, na: list[str] | None) -> pd.DataFrame:
+    if frame.index.name is None and frame.index.dtype.kind in "iu":
+        frame = frame.reset_index(drop=True)
+    indexes = saved_indexes(list(frame.items()), source)
+    frame = frame.drop(columns=frame.columns[indexes])
+    return frame.apply(without_markers, markers=na) if na else frame
 
 
 def read_table(
-    path: str | os.PathLike[str], *, encoding: str = "utf-8-sig", sheet: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    encoding: str = "utf-8-sig",
+    sheet: str | None = None,
+    na: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Read a text table, an Excel workbook (.xlsx) or a Parquet file; "-" is standard input.
+    """Read a text table, an Excel workbook (.xlsx) or a Parquet file.
 
-    Commas, semicolons, tabs or blanks may separate the cells. Decimal commas, a title above the
-    header, blank rows and spaces round cells are understood. `sheet` picks among several sheets.
+    Commas, semicolons, tabs or blanks may separate the cells. Decimal commas, thousands
+    separators, one unit throughout a column, a title or comments above the header, blank rows and
+    spaces round cells are understood. A saved row index is left out.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, or "-" for standard input.
+    encoding : str, default "utf-8-sig"
+        The encoding of a text table.
+    sheet : str, optional
+        The sheet to read, if a workbook has several.
+    na : str or list of str, optional
+        The markers of a missing value, quoted or not, beside the empty cell. Numbers match by
+        value. They replace the default markers (NA, n/a, NaN, null, ?, * and the like), of which
+        the words are labels where they stand among labels and are quoted or typed as text.
+
+    Returns
+    -------
+    DataFrame
+        One column for each variable, with NaN for missing values.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is not a table, or could be read in two ways.
     """
     source = "standard input" if path == "-" else os.fspath(path)
+    markers = None if na is None else named_markers(na)
     try:
         with reading(source):
             if extra := EXTRAS.get(Path(path).suffix.lower()):
                 table = read_binary(Path(path), extra, sheet)
-                return _parse(table.encode(), "utf-8", source) if isinstance(table, str) else table
+                if isinstance(table, str):
+                    return _parse(table.encode(), "utf-8", source, markers, typed=True)
+                return _from_parquet(table, source, markers)
             if path == "-":
-                return _parse(sys.stdin.buffer.read(), encoding, source)
+                return _parse(sys.stdin.buffer.read(), encoding, source, markers)
             # A pipe can be read only once.
             file = Path(path).absolute()
-            return _parse(file if file.is_file() else file.read_bytes(), encoding, source)
+            return _parse(file if file.is_file() else file.read_bytes(), encoding, source, markers)
     except (pd.errors.ParserError, csv.Error) as error:
         cause = str(error).rpartition("error: ")[2].strip().rstrip(".")
         raise InputError(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from causalanm.errors import listing
 from causalanm.tables.checks import Column
+from causalanm.tables.dummies import are_one_hot, dummies_message, named_dummies
 from causalanm.tables.scaling import grid_step, robust_spread, standardised
 
 Floats = NDArray[np.float64]
@@ -38,8 +39,11 @@ def _is_combination(column: Column, others: Sequence[Column]) -> bool:
 
 
 def redundancies(columns: Sequence[Column]) -> Iterator[str]:
-    """A message for each column that those before it determine linearly."""
+    """A message for each column that those before it determine linearly, and for dummies."""
     scalars = [column for column in columns if len(column.values) == 1]
+    for dummies in list(named_dummies(scalars)):
+        yield dummies_message(dummies)
+        scalars = [column for column in scalars if column not in dummies]
     kept: list[Column] = []
     samples: list[Floats] = []
     basis = np.empty((0, 0))
@@ -55,6 +59,9 @@ def redundancies(columns: Sequence[Column]) -> Iterator[str]:
         if size < _SUSPECT:
             weights = np.linalg.lstsq(np.transpose(samples), sample, rcond=None)[0]
             used = [each for each, weight in zip(kept, weights, strict=True) if abs(weight) > 1e-3]
+            if are_one_hot([*used, column]):
+                yield dummies_message([*used, column])
+                continue
             if _is_combination(column, used):
                 same = np.array_equal(values, used[0].values[0])
                 relation = "a duplicate of" if same else "collinear with"
