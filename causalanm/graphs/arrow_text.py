@@ -6,36 +6,36 @@ without edges. Double quotes protect any name; inside them a backslash escapes t
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NoReturn
 
 from causalanm.errors import InputError
+from causalanm.graphs.marks import edge_kind, refuse_edge
 
+# An o or a star is the end of an edge only between an arrow that it touches and a name, so that
+# `x o-> y` has a mark, and `o->y` and `x <-o` have a node called o.
+_AFTER_NAME = r"(?<=[^\s;<>←→-])[ \t]++"
+_BEFORE_NAME = r"(?=[ \t]++[^\s;\#<←→-])"
+_TAIL = rf"(?:{_AFTER_NAME}[o*]|[@∘○◦])"
+_HEAD = rf"(?:[o*|]{_BEFORE_NAME}|[@∘○◦])"
+_ARROW = rf"""
+      (?:{_TAIL}|<) (?:-++>|-++{_HEAD}|--++) | {_TAIL} (?:→|-{_BEFORE_NAME}) | ←{_HEAD}
+    | (?:{_AFTER_NAME}-|--++) {_HEAD}
+    | {_AFTER_NAME} (?:<?[=~\u2013\u2014]{{1,3}}>|<[\u2013\u2014]|<==|~~) {_BEFORE_NAME}
+    | <-++ | -++> | --++ | [←→↔⇐⇒⇔⟵⟶⟷⇄⇆]"""
 _TOKEN = re.compile(
-    r"""(?P<skip>[^\S\r\n]+|\#[^\r\n]*)
+    rf"""(?P<arrow>{_ARROW})
+      | (?P<skip>[^\S\r\n]+|\#[^\r\n]*)
       | (?P<end>[;\r\n])
       | "(?P<quoted>(?:[^"\\]|\\.)*+)"
-      | (?P<bidirected><-+>|↔)
-      | (?P<forward>-+>|→)
-      | (?P<backward><-+|←)
-      | (?P<undirected>--+)
-      | (?P<bare>(?:(?!->|<-|--)[^;\r\n"\#{}←→↔])++)
+      | (?P<bare>(?:(?!{_ARROW})[^;\r\n"\#{{}}])++)
       | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _PLAIN_NAME = re.compile(r"[\w.]+")
-_NO_DIRECTION = {
-    "bidirected": "stands for a hidden common cause, which the model excludes",
-    "undirected": "has no direction",
-}
 
 
-def refuse_edge(kind: str, left: str, arrow: str, right: str) -> NoReturn:
-    """An edge that is not plainly directed is never dropped, and never given a direction."""
-    why = _NO_DIRECTION.get(kind, "could be meant in more than one way")
-    raise InputError(
-        f"The {kind} edge {quote(left)} {arrow} {quote(right)} {why}. "
-        "Write it as a plain arrow from cause to effect, or remove it."
-    )
+def has_arrow(text: str) -> bool:
+    """Whether `text` holds an edge of any kind."""
+    return any(match.lastgroup == "arrow" for match in _TOKEN.finditer(text))
 
 
 def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
@@ -56,6 +56,14 @@ def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
             tokens.append(("name" if kind == "bare" else kind, match[0].strip()))
 
 
+def directed(left: str, arrow: str, right: str) -> tuple[str, str]:
+    """The edge as (cause, effect). An arrow that leaves any doubt is an error."""
+    kind = edge_kind(arrow) or "marked"
+    if kind not in ("directed", "reversed"):
+        refuse_edge(kind, f"{quote(left)} {arrow} {quote(right)}")
+    return (left, right) if kind == "directed" else (right, left)
+
+
 def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
     """The nodes and the edges that `text` names."""
     nodes, edges = [], []
@@ -64,17 +72,15 @@ def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
         if (
             len(names) == len(arrows)
             or any(kind != "name" for kind, _ in names)
-            or any(kind in ("name", "stray") for kind, _ in arrows)
+            or any(kind != "arrow" for kind, _ in arrows)
         ):
             raise InputError(
                 f"Cannot read {source!r} as a graph. Write edges as in "
                 """'a -> b; b -> c', with double quotes round unusual names: '"a #1" -> b'."""
             )
         nodes += [name for _, name in names]
-        for (_, left), (kind, arrow), (_, right) in zip(names, arrows, names[1:], strict=False):
-            if kind in _NO_DIRECTION:
-                refuse_edge(kind, left, arrow, right)
-            edges.append((left, right) if kind == "forward" else (right, left))
+        for (_, left), (_, arrow), (_, right) in zip(names, arrows, names[1:], strict=False):
+            edges.append(directed(left, arrow, right))
     return nodes, edges
 
 

@@ -1,25 +1,32 @@
 """Graphs in DOT and in dagitty's model code, which share a grammar and differ in their arrows."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice, pairwise, product
 
 from causalanm.errors import InputError
-from causalanm.graphs.arrow_text import refuse_edge
+from causalanm.graphs import arrow_text
+from causalanm.graphs.marks import check_edge, check_node
 
 MOST_NESTING, MOST_EDGES = 50, 100_000
 
+# To Graphviz, all beyond ASCII is a letter. Typeset arrows and quotes would turn into stray nodes.
+_LETTER = r"(?:[\w.]|[^\x00-\x7f\s←→↔“”])"
 _TOKEN = re.compile(
-    r"""(?P<skip>\s+|//[^\r\n]*|\#[^\r\n]*|/\*.*?(?:\*/|\Z))
+    rf"""(?<=[\w"])[ \t]++(?P<circled>o-[-o>]|[<-]-o)(?=[ \t]++[\w"])
+      | (?P<skip>\s+|//[^\r\n]*|\#[^\r\n]*|/\*.*?(?:\*/|\Z))
       | "(?P<quoted>(?:[^"\\]|\\.)*+)"
-      | (?P<arrow>[<@]-[>@]?|-[->@])
-      | (?P<bare>-?[\w.]+)
+      | (?P<arrow><-+[>@]?|@-+[>@]?|-+[>@]|--+)
+      | (?P<bare>(?:-(?=[\d.]))?{_LETTER}++(?:[^\S\x00-\x7f]{_LETTER}++)*+)
       | (?P<mark>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _ANGLE = re.compile("[<>]")
 _KEYWORDS = {"digraph", "graph", "dag", "pdag", "mag", "pag"}
-_LATENT = {"latent", "unobserved", "l", "u"}
+_ANCESTRAL = {"mag": "maximal ancestral graph", "pag": "partial ancestral graph"}
+_DAGITTY_SHORTHANDS = {"l": "latent", "u": "latent", "s": "selected"}
 
 Token = tuple[str, str]
 Attributes = dict[str, str]
@@ -31,6 +38,8 @@ def _tokens(text: str) -> Iterator[Token]:
         kind, position = str(match.lastgroup), match.end()
         if kind == "quoted":
             yield "name", re.sub(r'\\(?:(["\\])|\r?\n)', r"\1", match[kind])
+        elif kind == "circled":
+            yield "arrow", match[kind]
         elif match[0] == "<":
             # DOT's HTML strings nest their brackets.
             depth, start, position = 1, position, len(text)
@@ -50,14 +59,35 @@ def recognises(text: str) -> bool:
     return bool(head) and head[0] in _KEYWORDS and "{" in head[1:3]
 
 
+@dataclass
+class _Subgraph:
+    """What a pair of braces holds. DOT can open a named subgraph again, and add to it."""
+
+    parent: "_Subgraph | None" = None
+    node_defaults: ChainMap[str, str] = field(default_factory=ChainMap)
+    edge_defaults: ChainMap[str, str] = field(default_factory=ChainMap)
+    members: dict[str, None] = field(default_factory=dict)
+    children: dict[str, "_Subgraph"] = field(default_factory=dict)
+
+    def child(self, name: str | None) -> "_Subgraph":
+        new = _Subgraph(self, self.node_defaults.new_child(), self.edge_defaults.new_child())
+        return new if name is None else self.children.setdefault(name, new)
+
+    def add(self, node: str) -> None:
+        self.members[node] = None
+        if self.parent:
+            self.parent.add(node)
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens = [("end", "the end"), *reversed(list(_tokens(text)))]
-        self.nodes: dict[str, None] = {}
+        self.nodes: dict[str, Attributes] = {}
         self.edges: list[tuple[str, str]] = []
         self._take("strict")
-        self._is_dot = self._name().lower().endswith("graph")
-        self._block({}, 0)
+        self.keyword = self._name().lower()
+        self._is_dot = self.keyword.endswith("graph")
+        self._block(_Subgraph(), 0)
         if self._tokens[-1][0] != "end":
             raise self._unexpected("nothing after the graph's closing brace")
 
@@ -85,82 +115,80 @@ class _Parser:
         while self._take("["):
             while not self._take("]"):
                 key = self._name().lower()
-                found[key] = self._name().lower() if self._take("=") else "true"
+                if self._take("="):
+                    found[key] = self._name()
+                else:
+                    found[_DAGITTY_SHORTHANDS.get(key, key)] = "true"
                 self._take(",", ";")
         return found
 
-    def _block(self, inherited: Attributes, depth: int) -> list[str]:
+    def _block(self, parent: _Subgraph, depth: int) -> dict[str, None]:
         """Read `name { ... }`, whose name is optional, and return the nodes within."""
         if depth > MOST_NESTING:
             raise InputError(f"The graph nests its braces over the limit of {MOST_NESTING} deep.")
-        if not self._at("{"):
-            self._name()
+        subgraph = parent.child(None if self._at("{") else self._name())
         if not self._take("{"):
             raise self._unexpected("{")
-        members: dict[str, None] = {}
-        edge_defaults = dict(inherited)
         while not self._take("}"):
             if self._take(";", ","):
                 continue
             if self._is_dot and self._take("edge"):
-                edge_defaults |= self._attributes()
-            elif self._is_dot and self._take("graph", "node"):
+                subgraph.edge_defaults.update(self._attributes())
+            elif self._is_dot and self._take("node"):
+                subgraph.node_defaults.update(self._attributes())
+            elif self._is_dot and self._take("graph"):
                 self._attributes()
             else:
-                members |= dict.fromkeys(self._statement(edge_defaults, depth))
-        return list(members)
+                self._statement(subgraph, depth)
+        return subgraph.members
 
-    def _endpoint(self, edge_defaults: Attributes, depth: int) -> list[str]:
+    def _endpoint(self, subgraph: _Subgraph, depth: int) -> dict[str, None]:
         if (self._is_dot and self._take("subgraph")) or self._at("{"):
-            return self._block(edge_defaults, depth + 1)
-        names: list[str] = []
+            return self._block(subgraph, depth + 1)
+        names: dict[str, None] = {}
         while not names or (self._is_dot and self._take(",")):
-            names.append(self._name())
+            names[self._name()] = None
             while self._is_dot and self._take(":"):
                 self._name()
+        if not self._at("="):
+            for name in names:
+                self.nodes.setdefault(name, dict(subgraph.node_defaults))
+                subgraph.add(name)
         return names
 
-    def _statement(self, edge_defaults: Attributes, depth: int) -> list[str]:
-        groups, arrows = [self._endpoint(edge_defaults, depth)], []
+    def _statement(self, subgraph: _Subgraph, depth: int) -> None:
+        groups, arrows = [self._endpoint(subgraph, depth)], []
         if self._take("="):
             self._name()
-            return []
+            return
         while self._tokens[-1][0] == "arrow":
             arrows.append(self._tokens.pop()[1])
-            groups.append(self._endpoint(edge_defaults, depth))
+            groups.append(self._endpoint(subgraph, depth))
         attributes = self._attributes()
-        names = [name for group in groups for name in group]
-        if names and not arrows and any(attributes.get(key) == "true" for key in _LATENT):
-            raise InputError(
-                f"{names[0]!r} is latent, and the model needs every node measured. Remove it, and "
-                "expect a rejection if it is a common cause of two others."
-            )
-        self.nodes |= dict.fromkeys(names)
+        if attributes and not arrows:
+            for name in groups[0]:
+                self.nodes[name] |= attributes
         for (lefts, rights), arrow in zip(pairwise(groups), arrows, strict=True):
             if len(self.edges) + len(lefts) * len(rights) > MOST_EDGES:
                 raise InputError(f"The graph has over the limit of {MOST_EDGES:,} edges.")
-            drawn = edge_defaults | attributes
-            self.edges += [_directed(a, arrow, b, drawn) for a, b in product(lefts, rights)]
-        return names
-
-
-def _directed(left: str, arrow: str, right: str, drawn: Mapping[str, str]) -> tuple[str, str]:
-    """The edge as (cause, effect), if its arrow and the way that it is drawn leave no doubt."""
-    if arrow not in ("->", "<-"):
-        refuse_edge("bidirected" if arrow == "<->" else "undirected", left, arrow, right)
-    ends = drawn.get("dir", "forward")
-    head = ends in ("forward", "both") and drawn.get("arrowhead") != "none"
-    tail = ends in ("back", "both") and drawn.get("arrowtail") != "none"
-    if head == tail:
-        refuse_edge("bidirected" if head else "undirected", left, "<->" if head else "--", right)
-    if tail or "invis" in drawn.get("style", ""):
-        refuse_edge("reversed or invisible", left, arrow, right)
-    return (left, right) if arrow == "->" else (right, left)
+            edges = [arrow_text.directed(a, arrow, b) for a, b in product(lefts, rights)]
+            if edges:
+                cause, effect = map(arrow_text.quote, edges[0])
+                check_edge(cause, effect, {**subgraph.edge_defaults, **attributes})
+            self.edges += edges
 
 
 def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
     """The nodes and the edges that `text` names."""
     parser = _Parser(text)
+    for node, attributes in parser.nodes.items():
+        check_node(node, attributes)
+    if parser.keyword in _ANCESTRAL:
+        raise InputError(
+            f"The graph is a {parser.keyword} ({_ANCESTRAL[parser.keyword]}), whose arrows allow "
+            "for hidden variables, which the model excludes. If they are direct causes, write "
+            f"dag in place of {parser.keyword}."
+        )
     return list(parser.nodes), parser.edges
 
 

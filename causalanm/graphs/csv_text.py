@@ -7,15 +7,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 
 from causalanm.errors import InputError, listing
-from causalanm.graphs.arrow_text import refuse_edge
+from causalanm.graphs.arrow_text import quote
+from causalanm.graphs.marks import check_edge, check_node, edge_kind, refuse_edge
 
 Rows = list[list[str]]
 Parsed = tuple[list[str], list[tuple[str, str]]]
 
 _HEADINGS = [("cause", "effect"), ("from", "to"), ("source", "target"), ("parent", "child")]
 _MOST_TITLE_ROWS = 20
-_ARROWS = {"<->": "bidirected", "--": "undirected", "---": "undirected", "<-": "reversed"}
-_ARROWS |= {word: word for word in ("bidirected", "undirected")}
 _ENTRIES = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0, "x": 1.0}
 # A spreadsheet would run such a name as a formula, or trim it. After an apostrophe it is text.
 _FRAGILE = re.compile(r"\A(?:[-=+@'\s]|\Z)|\s\Z")
@@ -25,17 +24,33 @@ def _name(cell: str) -> str:
     return cell[1:] if cell.startswith("'") else cell.strip()
 
 
-def _edge_list(rows: Rows, cause: int, effect: int) -> Parsed:
+def _edge_list(headings: list[str], rows: Rows, cause: int, effect: int) -> Parsed:
+    # A backward arrow contradicts headings that say which of the two is the cause.
+    may_reverse = headings[cause] in ("from", "source")
     nodes, edges = [], []
     for row in rows:
         names = [_name(row[i]) for i in (cause, effect) if i < len(row) and row[i].strip()]
+        others = {
+            heading or f"column {i + 1}": cell.strip()
+            for i, (heading, cell) in enumerate(zip(headings, row, strict=False))
+            if i not in (cause, effect)
+        }
         nodes += names
-        if len(names) == 2:
-            for i, cell in enumerate(row):
-                if i not in (cause, effect) and (arrow := cell.strip().lower()) in _ARROWS:
-                    refuse_edge(_ARROWS[arrow], names[0], "to", names[1])
+        if len(names) == 1:
+            check_node(names[0], others)
+        elif names:
+            arrows = [key for key, cell in others.items() if _is_backward_arrow(cell)]
+            if arrows and may_reverse:
+                names.reverse()
+                others = {key: cell for key, cell in others.items() if key not in arrows}
+            check_edge(quote(names[0]), quote(names[1]), others)
             edges.append((names[0], names[1]))
     return nodes, edges
+
+
+def _is_backward_arrow(cell: str) -> bool:
+    """The word "reversed" does not count: it may record what was already done to the edge."""
+    return edge_kind(cell) == "reversed" and not cell.isalpha()
 
 
 def _is_edge(cell: str, cause: str, effect: str) -> bool:
@@ -67,7 +82,7 @@ def _adjacency(header: list[str], rows: Rows) -> Parsed:
     }
     for cause, effect in edges:
         if cause != effect and (effect, cause) in edges:
-            refuse_edge("undirected", cause, "--", effect)
+            refuse_edge("undirected", f"{quote(cause)} -- {quote(effect)}")
     return names, list(edges)
 
 
@@ -85,7 +100,8 @@ def _find_edge_list(rows: Rows) -> Parsed | None:
             if cause in headings and effect in headings and not _is_square(header, rows[number:]):
                 if long := [r for r in rows[number:] if any(map(str.strip, r[len(header) :]))]:
                     raise InputError(f"The edge list's row {listing(long[0])} has too many cells.")
-                return _edge_list(rows[number:], headings.index(cause), headings.index(effect))
+                columns = headings.index(cause), headings.index(effect)
+                return _edge_list(headings, rows[number:], *columns)
     return None
 
 
@@ -121,6 +137,6 @@ def write(edges: Sequence[tuple[Hashable, Hashable]], nodes: Iterable[Hashable])
     writer = csv.writer(text)
     writer.writerow(_HEADINGS[0])
     for row in rows:
-        cells = ["'" * bool(_FRAGILE.search(name)) + name for name in map(str, row)]
+        cells = [f"'{name}" if _FRAGILE.search(name) else name for name in map(str, row)]
         writer.writerow([*cells, ""][:2])
     return text.getvalue()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError
 from causalanm.graphs import arrow_text, brace_text
+from causalanm.graphs.marks import check_edge, check_node
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -71,6 +72,13 @@ def check_length(text: str) -> None:
         raise InputError(f"The graph's text is over the limit of {MOST_CHARACTERS:,} characters.")
 
 
+def _check_marks(graph: "nx.DiGraph[Any]") -> None:
+    for node, attributes in graph.nodes(data=True):
+        check_node(node, attributes)
+    for cause, effect, attributes in graph.edges(data=True):
+        check_edge(arrow_text.quote(cause), arrow_text.quote(effect), attributes)
+
+
 def _nodes_and_edges(graph: GraphLike) -> tuple[Iterable[Hashable], Iterable[Any]]:
     if isinstance(graph, str):
         check_length(graph)
@@ -80,6 +88,7 @@ def _nodes_and_edges(graph: GraphLike) -> tuple[Iterable[Hashable], Iterable[Any
     if hasattr(graph, "is_directed"):
         if not graph.is_directed():
             raise InputError(f"The graph is undirected. Give {_EXAMPLE}.")
+        _check_marks(graph)
         return graph.nodes, graph.edges()
     # The rows of an adjacency matrix, or the keys of a mapping, could pass for edges.
     if not isinstance(graph, Iterable) or hasattr(graph, "shape") or hasattr(graph, "keys"):

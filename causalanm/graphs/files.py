@@ -33,7 +33,8 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
     """Read a DAG from arrow text, DOT or dagitty code, or from a .csv or .tsv table.
 
     The table is an edge list with the columns cause and effect, or an adjacency matrix with named
-    columns whose rows are the causes. Undirected, bidirected and latent parts are errors.
+    columns whose rows are the causes. Edges that are not plainly directed are errors, as are
+    latent and selected nodes.
     """
     text = read_text(path, encoding)
     if Path(path).suffix.lower() in (".csv", ".tsv"):

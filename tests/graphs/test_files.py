@@ -1,5 +1,6 @@
 from contextlib import suppress
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -7,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalanm import InputError, read_dag, write_dag
+from causalanm.graphs.dag import as_dag
 
+CASES = Path(__file__).parents[1] / "cases" / "more"
 SUFFIXES = [".txt", ".dot", ".dagitty", ".csv"]
 PIECES = [*"{}[]\";,=:\n\r\\#<>+ ab1'", "->", "<-", "--", "/*", "subgraph", "edge", "dir"]
 
@@ -29,7 +32,7 @@ def read(tmp_path_factory):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @given(
     st.lists(
-        names | st.sampled_from(["node", "graph", "dag"]), min_size=1, max_size=5, unique=True
+        names | st.sampled_from(["node", "graph", "dag", "o"]), min_size=1, max_size=5, unique=True
     ),
     st.randoms(),
 )
@@ -91,6 +94,131 @@ def test_syntax(read, text, suffix):
 def test_nothing_is_dropped_silently(read, text, suffix, message):
     with pytest.raises(InputError, match=message):
         read(text, suffix)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("edges_kind.csv", "x o-o y"),
+        ("selected.dagitty", "'z' is marked as selected"),
+        ("dowhy_unobserved.dot", "'U' is latent"),
+    ],
+)
+def test_marked_files_are_refused_by_name(name, message):
+    with pytest.raises(InputError, match=message):
+        read_dag(CASES / name)
+
+
+TEMPLATES = [("from,type,to\nx,{},y", ".csv"), ("x {} y", ".txt"), ('"x" {} "y"', ".txt")]
+
+
+@pytest.mark.parametrize(("template", "suffix"), TEMPLATES)
+def test_plain_arrows_are_honoured(read, template, suffix):
+    for mark in ("->", "-->", "→", "=>", "⟶", "—>"):
+        assert list(read(template.format(mark), suffix).edges) == [("x", "y")]
+    for mark in ("<-", "<--", "←", "<=="):
+        assert list(read(template.format(mark), suffix).edges) == [("y", "x")]
+
+
+@pytest.mark.parametrize(("template", "suffix"), TEMPLATES)
+@pytest.mark.parametrize(
+    "marks",
+    ["o-> o--> <-o o-o o-- --o -o o-", "@-> <-@ @-@ *-> o→ ←o", "<-> <--> ↔ <=> -- --- ~~ -| --|"],
+)
+def test_other_marks_are_refused_by_name(read, template, suffix, marks):
+    for mark in marks.split():
+        with pytest.raises(InputError) as error:
+            read(template.format(mark), suffix)
+        assert f"edge x {mark} y" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix", "message"),
+    [
+        ("cause,effect,type\nx,y,<--", ".csv", "reversed edge x <-- y"),
+        ("Source,Target,Type\nx,y,Bi-directed", ".csv", "bidirected edge x -> y"),
+        ("from,to,directed\nx,y,FALSE", ".csv", "undirected edge x -> y"),
+        ("from,to,direction\nx,y,both", ".csv", "x <-> y"),
+        ("from,to,type\nx,y,\nu,,latent", ".csv", "'u' is latent"),
+        ("x o->y", ".txt", "x o-> y"),
+        ("dag { x o-> y }", ".txt", "x o-> y"),
+        ("dag { x -> y y [s] }", ".txt", "'y' is marked as selected"),
+        ("dag { x -> y x [latent=1] }", ".txt", "'x' is latent"),
+        ("mag { x -> y }", ".txt", "maximal ancestral"),
+        ("pag { x -> y }", ".txt", "partial ancestral"),
+        ("pdag { x -- y }", ".txt", "undirected"),
+        ("digraph { x -> y [arrowhead=odot] }", ".dot", "arrowhead=odot"),
+        ("digraph { x -> y [dir=both, arrowtail=odot] }", ".dot", "arrowtail=odot"),
+        ("digraph { edge [arrowhead=diamond] x -> y }", ".dot", "arrowhead=diamond"),
+        ("digraph { x -> y [dir=back] }", ".dot", "reversed"),
+        ('digraph { x -> y [label="<->"] }', ".dot", "x <-> y"),
+        ("digraph { x; node [observed=no]; u -> x }", ".dot", "'u' is latent"),
+        ("digraph { subgraph s { edge [dir=none] } subgraph s { x -> y } }", ".dot", "x -- y"),
+        ("digraph { pH-value -> y }", ".dot", "double quotes"),
+        ("digraph { x → y }", ".dot", "→"),
+    ],
+)
+def test_marks_in_words_and_attributes_are_refused_by_name(read, text, suffix, message):
+    with pytest.raises(InputError, match=message):
+        read(text, suffix)
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix", "edges"),
+    [
+        ("o->y; x -> o->z", ".txt", [("o", "y"), ("o", "z"), ("x", "o")]),
+        ("x <-o", ".txt", [("o", "x")]),
+        ("type o -> an o-ring", ".txt", [("type o", "an o-ring")]),
+        ("age <= 5 -> a - b", ".txt", [("age <= 5", "a - b")]),
+        ("from,to,type,sign,direction\nx,y,inhibits,-,0.9", ".csv", [("x", "y")]),
+        ("pdag { x -> y }", ".txt", [("x", "y")]),
+        ("dag{x->y o->y}", ".txt", [("o", "y"), ("x", "y")]),
+        ("digraph { x [observed=yes, latent=false] x -> y [arrowhead=vee] }", ".dot", [("x", "y")]),
+    ],
+)
+def test_what_only_resembles_a_mark_is_read(read, text, suffix, edges):
+    assert sorted(read(text, suffix).edges) == edges
+
+
+@pytest.mark.parametrize(
+    ("node", "edge", "message"),
+    [
+        ({"latent": True}, {}, "'x' is latent"),
+        ({"observed": '"no"'}, {}, "'x' is latent"),
+        ({"observed": False}, {}, "'x' is latent"),
+        ({"selected": 1}, {}, "'x' is marked as selected"),
+        ({}, {"type": "o->"}, "x o-> y"),
+        ({}, {"dir": "both"}, "x <-> y"),
+    ],
+)
+def test_networkx_attributes_are_marks_too(node, edge, message):
+    graph = nx.DiGraph([("x", "y", {"weight": -0.5})])
+    graph.add_node("x", latent=False, observed="yes", pos=(0, 1))
+    assert as_dag(graph).edges == (("x", "y"),)
+    graph.add_node("x", **node)
+    graph.add_edge("x", "y", **edge)
+    with pytest.raises(InputError, match=message):
+        as_dag(graph)
+
+
+@pytest.mark.parametrize(
+    ("body", "edges"),
+    [
+        ("subgraph s {a} subgraph s {b} -> c", "a>c b>c"),
+        ("subgraph s {subgraph t {a} b} c -> subgraph s {}", "c>a c>b"),
+        ("subgraph s {subgraph t {a}} c -> subgraph t {b}", "c>b"),
+        ("{a} c -> {b}", "c>b"),
+        ("subgraph s {edge [dir=none]} a -> b", "a>b"),
+        ("µg·m³ -> €_price -> 📈 -> -1.5", "µg·m³>€_price €_price>📈 📈>-1.5"),
+    ],
+)
+def test_dot_has_the_edges_that_graphviz_finds(read, body, edges):
+    assert sorted(map(">".join, read(f"digraph {{{body}}}", ".dot").edges)) == edges.split()
+
+
+def test_a_reopened_subgraph_and_a_degree_sign():
+    assert sorted(read_dag(CASES / "resub.dot").edges) == [("c", "a"), ("c", "b")]
+    assert list(read_dag(CASES / "deg.dot").edges) == [("temp°C", "y")]
 
 
 def test_a_spreadsheet_gets_no_formula(tmp_path):
