@@ -33,7 +33,22 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         assert (page.parent / link).exists()
 
 
+REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")
+PARAMETERS = [parameter for command in main.commands.values() for parameter in command.params]
+OPTIONS = {name for each in PARAMETERS for name in each.opts + each.secondary_opts} - {"data"}
+
+
+def undocumented(text):
+    """The public names and options that are not whole words in the code spans of `text`."""
+    words = set(re.findall(r"[-\w]+", " ".join(re.findall(r"`([^`]*)`", text))))
+    return {*causalanm.__all__, *OPTIONS} - words
+
+
 def test_the_reference_has_every_name_and_option():
-    text = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    options = {p.opts[0] for command in main.commands.values() for p in command.params} - {"data"}
-    assert [name for name in [*causalanm.__all__, *options] if name not in text] == []
+    assert undocumented(REFERENCE) == set()
+
+
+@pytest.mark.parametrize("name", ["dhsic", "cgkdm", "discover", "--dag", "--no-verify", "--verify"])
+def test_a_name_is_missed_although_longer_ones_contain_it(name):
+    without = re.sub(rf"(?<![-\w]){name}(?![-\w])", f"{name}_other", REFERENCE)
+    assert undocumented(without) - undocumented(REFERENCE) == {name}
