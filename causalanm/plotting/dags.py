@@ -12,6 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from causalanm.graphs.dag import Dag, Edge, GraphLike, as_dag
+from causalanm.plotting.labels import display_width, fitting, plain, shortened, with_fonts
 from causalanm.plotting.layout import Point, layered
 from causalanm.plotting.style import (
     BLUE,
@@ -22,8 +23,6 @@ from causalanm.plotting.style import (
     RED,
     VERDICT_COLOURS,
     new_figure,
-    plain,
-    shortened,
 )
 from causalanm.resampling.verdicts import format_level, format_pvalue
 
@@ -50,16 +49,20 @@ def _curve(route: list[Point]) -> Path:
     return Path(points, [Path.MOVETO, *[Path.CURVE4] * (len(points) - 1)])
 
 
+def _label_lines(node: Hashable) -> list[str]:
+    label = shortened(node, _MOST_CHARACTERS)
+    return textwrap.wrap(label, fitting(label, _LINE_LENGTH)) or [""]
+
+
 class Drawing:
     """A DAG laid out, with the size in inches that it needs."""
 
     def __init__(self, dag: Dag) -> None:
         self._layout = layered(dag)
-        self._labels = {
-            node: textwrap.wrap(shortened(node, _MOST_CHARACTERS), _LINE_LENGTH) or [""]
-            for node in dag.nodes
-        }
-        longest = max((len(line) for lines in self._labels.values() for line in lines), default=1)
+        self._labels = {node: _label_lines(node) for node in dag.nodes}
+        longest = max(
+            (display_width(line) for lines in self._labels.values() for line in lines), default=1
+        )
         # A passing edge must clear the node that it skirts, so narrow drawings are stretched.
         stretch = 1.5 if self._layout.width < 3 else 1
         self._node_width = (_CHARACTER_WIDTH * longest + 0.7) * stretch
@@ -69,7 +72,7 @@ class Drawing:
     def _port(self, node: Hashable, towards: Point) -> Point:
         """Arrows start under their cause and end above their effect, clear of the boxes."""
         (x, y), lines = self._layout.nodes[node], self._labels[node]
-        reach = 0.4 * _CHARACTER_WIDTH * len(lines[0]) / self._node_width
+        reach = 0.4 * _CHARACTER_WIDTH * display_width(lines[0]) / self._node_width
         clearance = math.copysign(0.07 + 0.09 * len(lines), towards[1] - y)
         return x + max(-1, min(1, towards[0] - x)) * reach, y + clearance
 
@@ -92,17 +95,15 @@ class Drawing:
 
 
 def titled_dag(dag: Dag, title: str, colour: str, styles: EdgeStyles) -> Figure:
-    drawing = Drawing(dag)
-    width = max(drawing.width, _CHARACTER_WIDTH * max(map(len, title.split("\n"))))
-    height = drawing.height + _TITLE_LINE_HEIGHT * (title.count("\n") + 2) * bool(title)
+    drawing, title = Drawing(dag), plain(title)
+    width = max(drawing.width, _CHARACTER_WIDTH * max(map(display_width, title.split("\n"))))
+    height = drawing.height + (_TITLE_LINE_HEIGHT * (title.count("\n") + 2) if title else 0)
     figure = new_figure(width, height)
     share = drawing.width / width
     drawing.draw(figure.add_axes(((1 - share) / 2, 0, share, drawing.height / height)), styles)
     if title:
-        figure.suptitle(
-            plain(title), y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11
-        )
-    return figure
+        figure.suptitle(title, y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
+    return with_fonts(figure)
 
 
 def plot_dag(dag: GraphLike, title: str = "") -> Figure:
@@ -123,15 +124,19 @@ def plot_verification(result: "Verification") -> Figure:
 
 def plot_discovery(result: "Discovery") -> Figure:
     """The width of an edge shows its stability, if that was measured."""
-    styles: dict[Edge, dict[str, Any]] = {
-        edge: {"linewidth": 0.4 + 2 * result.stability.get(edge, 0) if result.n_subsamples else 1}
-        for edge in result.graph.edges
-    }
-    for edge in result.undecided:
-        styles[edge] |= {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
+    styles: dict[Edge, dict[str, Any]] = {}
+    for edge in result.graph.edges:
+        share, style = result.stability.get(edge, 0), {}
+        if edge in result.undecided:
+            # As in the report, an edge without a direction counts whichever way it was found.
+            share += result.stability.get(edge[::-1], 0)
+            style = {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
+        styles[edge] = {"linewidth": 0.4 + 2 * share if result.n_subsamples else 1, **style}
     checked = result.verification
     lines = [verdict_title(checked) if checked else "Not verified"]
-    lines += ["dashed: direction undecided"] * bool(result.undecided)
-    lines += ["thick: found in more subsamples"] * bool(result.n_subsamples)
+    if result.undecided:
+        lines.append("dashed: direction undecided")
+    if result.n_subsamples:
+        lines.append("thick: found in more subsamples")
     colour = VERDICT_COLOURS[checked.verdict] if checked else INK
     return titled_dag(result.graph, "\n".join(lines), colour, styles)

@@ -11,16 +11,8 @@ from matplotlib.lines import Line2D
 
 from causalanm.graphs.dag import Edge
 from causalanm.plotting.dags import Drawing, verdict_title
-from causalanm.plotting.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    RED,
-    VERDICT_COLOURS,
-    new_figure,
-    plain,
-    shortened,
-)
+from causalanm.plotting.labels import plain, shortened, with_fonts
+from causalanm.plotting.style import BLUE, GREEN, GREY, RED, VERDICT_COLOURS, new_figure
 
 if TYPE_CHECKING:
     from causalanm.discovery.diagnosis import Diagnosis
@@ -37,7 +29,7 @@ def _name(node: Hashable) -> str:
 
 
 def _scatter(axes: Axes, x: "pd.Series[Any]", y: "pd.Series[Any]", colour: str) -> None:
-    """Categories are spread sideways, and the limits leave out the wildest values."""
+    """Categories are spread sideways, and the limits leave out outliers."""
     shown = []
     for axis, values in ((axes.xaxis, x), (axes.yaxis, y)):
         values = values.iloc[:: -(-len(values) // _MOST_POINTS)]
@@ -124,7 +116,8 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
         axes.set_xlabel(f"residual of {_name(first)}", fontsize=9)
         axes.set_ylabel(f"residual of {_name(second)}", fontsize=9)
     title = verdict_title(result).replace("\n", ": ")
-    title += f"\nLooks like: {diagnosis.looks_like}" * bool(diagnosis.looks_like)
+    if diagnosis.looks_like:
+        title += f"\nLooks like: {diagnosis.looks_like}"
     title += "".join(f". Best edit: {shortened(edit, 70)}" for edit in best)
     colour = VERDICT_COLOURS[result.verdict]
     figure.suptitle(plain(title), y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
@@ -139,7 +132,7 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     ]
     handles = [handle for used, handle in key if used]
     figure.legend(handles=handles, loc="lower center", ncols=4, frameon=False, fontsize=9)
-    return figure
+    return with_fonts(figure)
 
 
 def plot_orientation(orientation: "Orientation") -> Figure:
@@ -157,4 +150,4 @@ def plot_orientation(orientation: "Orientation") -> Figure:
         colour = VERDICT_COLOURS[shown.verdict]
         right.set_title(f"{shown.noise} noise: {shown.verdict}", fontsize=10, color=colour)
     figure.suptitle("The right direction leaves a shapeless cloud of residuals", fontweight="bold")
-    return figure
+    return with_fonts(figure)

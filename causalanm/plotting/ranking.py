@@ -10,17 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from causalanm.plotting.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    PALE,
-    new_figure,
-    plain,
-    shortened,
-)
+from causalanm.plotting.labels import display_width, fitting, plain, shortened, with_fonts
+from causalanm.plotting.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, new_figure
 from causalanm.resampling.verdicts import format_level
 
 if TYPE_CHECKING:
@@ -50,7 +41,11 @@ def _edge_lines(row: "RankedDag", common: set[object]) -> list[str]:
     ]
     text = ",  ".join(edges) or ("no further edges" if common else "no edges")
     return textwrap.wrap(
-        text, _LINE_LENGTH, max_lines=_MOST_LINES, placeholder=" …", break_on_hyphens=False
+        text,
+        fitting(text, _LINE_LENGTH),
+        max_lines=_MOST_LINES,
+        placeholder=" …",
+        break_on_hyphens=False,
     )
 
 
@@ -141,7 +136,7 @@ def plot_ranking(ranking: "Ranking") -> Figure:
     y = np.cumsum(heights) - heights / 2
     estimated = any(row.joint.log10_tail_estimate for row in rows)
     overview = _OVERVIEW_HEIGHT * (len(ranking.rows) > len(rows))
-    longest = max(len(line) for lines in labels for line in lines)
+    longest = max(display_width(line) for lines in labels for line in lines)
     widths = [
         max(2.6, 0.75 + _CHARACTER_WIDTH * longest),
         _ESTIMATE_WIDTH * estimated,
@@ -191,4 +186,4 @@ def plot_ranking(ranking: "Ranking") -> Figure:
         frameon=False,
         fontsize=9,
     )
-    return figure
+    return with_fonts(figure)

@@ -24,14 +24,3 @@ def new_figure(width: float, height: float) -> Figure:
     figure = _Figure(figsize=(width, height))
     FigureCanvasAgg(figure)
     return figure
-
-
-def plain(text: object) -> str:
-    """`text` with matplotlib's mathematics turned off."""
-    return str(text).replace("$", r"\$")
-
-
-def shortened(text: object, most: int) -> str:
-    """At most `most` characters. The end is kept, as that is where similar names differ."""
-    text = str(text)
-    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"

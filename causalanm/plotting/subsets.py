@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from causalanm.plotting.style import BLUE, GREY, INK, PALE, RED, new_figure, plain, shortened
+from causalanm.plotting.labels import plain, shortened, with_fonts
+from causalanm.plotting.style import BLUE, GREY, INK, PALE, RED, new_figure
 from causalanm.resampling.verdicts import format_level
 
 if TYPE_CHECKING:
@@ -44,7 +45,9 @@ def plot_subsets(result: "DependentSubsets") -> Figure:
     members.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor")
     members.set(xlim=(-0.6, len(names) - 0.4), ylim=(len(rows) - 0.5, -0.5), yticks=[])
     pvalues.axvline(result.alpha, color=INK, linestyle="--", linewidth=1)
-    clipped = f"; {_SMALLEST_SHOWN:g} or less at the edge" * (result.pvalue < _SMALLEST_SHOWN)
+    clipped = (
+        f"; {_SMALLEST_SHOWN:g} or less at the edge" if result.pvalue < _SMALLEST_SHOWN else ""
+    )
     left = min(result.alpha / 10, max(result.pvalue, _SMALLEST_SHOWN)) / 2
     pvalues.set(xscale="log", xlim=(left, 1.3), xlabel=f"adjusted p-value (α dashed{clipped})")
     figure.suptitle(
@@ -56,4 +59,4 @@ def plot_subsets(result: "DependentSubsets") -> Figure:
         Line2D([], [], marker="o", color=c, linestyle="", label=k) for k, c in _KINDS.items()
     ]
     figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
-    return figure
+    return with_fonts(figure)
