@@ -1,6 +1,7 @@
 """The error raised for bad input, the wording that its messages share, and file errors."""
 
 import os
+import stat
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
@@ -55,10 +56,17 @@ def reading(path: object) -> Iterator[None]:
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
     """Write `content` beside `path` and then move it there, so no half-written file is left."""
-    target = Path(path).resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}.part")
+    target = Path(os.path.realpath(path))
+    partial = target.parent / f".causalanm-{os.urandom(8).hex()}.part"
     try:
+        mode = os.stat(path).st_mode if os.path.exists(path) else None
+        # Moving a file onto a device or a named pipe would destroy it.
+        if mode is not None and not stat.S_ISREG(mode):
+            Path(path).write_bytes(content)
+            return
         partial.write_bytes(content)
+        if mode is not None:
+            partial.chmod(stat.S_IMODE(mode))
         partial.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from None

@@ -1,6 +1,5 @@
-"""The commands and their options. Numerical libraries load only once a command runs."""
+"""The commands and their options. The library itself loads only once a command runs."""
 
-import sys
 from typing import Any
 
 import click
@@ -8,33 +7,15 @@ import click
 import causalanm
 from causalanm.cli import options
 from causalanm.cli.cluster import cluster
-from causalanm.cli.files import (
-    check_output,
-    check_plot_path,
-    load_dag,
-    load_knowledge,
-    load_table,
-    load_variables,
-    report,
-)
+from causalanm.cli.console import Program, in_terminal
+from causalanm.cli.files import load_dag, load_knowledge, load_table, load_variables
+from causalanm.cli.outputs import report
+from causalanm.cli.targets import check_targets
 from causalanm.errors import InputError, check_choice
-from causalanm.graphs.files import GRAPH_SUFFIXES, write_dag
-
-
-class _Group(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except InputError as error:
-            message = str(error)
-        except click.UsageError as error:
-            message = error.format_message()
-        click.echo(f"Error: {message}", err=True)
-        ctx.exit(2)
 
 
 @click.group(
-    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+    cls=Program, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
 )
 @click.version_option(causalanm.__version__)
 def main() -> None:
@@ -68,14 +49,14 @@ def rank(
     **settings: Any,
 ) -> None:
     """Rank all DAGs on up to five columns, or the ones you list."""
-    check_plot_path(plot, data)
+    check_targets([data, *dags, settings["knowledge"]], plot)
     load_knowledge(settings)
     encoding = settings["encoding"]
     table = load_table(data, columns, settings)
     nodes = table.columns if columns else ()
     candidates = [load_dag(dag, nodes, encoding) for dag in dags] or None
     with cluster(scheduler):
-        ranking = causalanm.rank_dags(table, candidates, progress=sys.stderr.isatty(), **settings)
+        ranking = causalanm.rank_dags(table, candidates, progress=in_terminal(), **settings)
     report(ranking, as_json, plot)
 
 
@@ -98,13 +79,13 @@ def verify(
     data: str, dag: str, diagnose: bool | None, plot: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Test whether one DAG fits the data."""
-    check_plot_path(plot, data)
+    check_targets([data, dag], plot)
     graph = load_dag(dag, (), settings["encoding"])
     table = load_table(data, None, settings)
-    verification = causalanm.verify_dag(table, graph, progress=sys.stderr.isatty(), **settings)
-    extras = {}
+    verification = causalanm.verify_dag(table, graph, progress=in_terminal(), **settings)
+    extras: dict[str, Any] = {}
     if verification.rejected if diagnose is None else diagnose:
-        extras["diagnosis"] = verification.diagnose(progress=sys.stderr.isatty())
+        extras["diagnosis"] = verification.diagnose(progress=in_terminal())
     report(verification, as_json, plot, **extras)
 
 
@@ -130,16 +111,13 @@ def discover(
 ) -> None:
     """Search for the DAG, and test it."""
     check_choice("method", method, ("score", "resit"))
-    check_plot_path(plot, data)
-    check_output("--output", output, GRAPH_SUFFIXES, data, settings["knowledge"])
+    check_targets([data, settings["knowledge"]], plot, output)
     load_knowledge(settings)
     table = load_table(data, columns, settings)
     search = causalanm.resit if method == "resit" else causalanm.discover
     with cluster(scheduler):
-        found = search(table, progress=sys.stderr.isatty(), **settings)
-    report(found, as_json, plot)
-    if output:
-        write_dag(found.graph, output)
+        found = search(table, progress=in_terminal(), **settings)
+    report(found, as_json, plot, output)
 
 
 @main.command(epilog=options.DATA_HELP)
@@ -150,11 +128,11 @@ def orient(
     data: str, columns: str | None, plot: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Tell cause from effect in a pair of columns."""
-    check_plot_path(plot, data)
+    check_targets([data], plot)
     pair = [column for _, column in load_table(data, columns, settings).items()]
     if len(pair) != 2:
         raise InputError(f"orient needs two columns, not {len(pair)}. Name them: --columns x,y.")
-    report(causalanm.orient(*pair, progress=sys.stderr.isatty(), **settings), as_json, plot)
+    report(causalanm.orient(*pair, progress=in_terminal(), **settings), as_json, plot)
 
 
 @main.command("test", epilog=options.DATA_HELP)
@@ -172,14 +150,14 @@ def independence(
     **settings: Any,
 ) -> None:
     """Test whether columns are jointly independent. --plot shows the dependent subsets."""
-    check_plot_path(plot, data)
+    check_targets([data, *grams], plot)
     variables = load_variables(load_table(data, None, settings), columns, grams)
     kernel = settings.pop("kernel") or "auto"
     if grams:
         kernel = kernel if isinstance(kernel, dict) else dict.fromkeys(variables, kernel)
         kernel |= dict.fromkeys(grams, "precomputed")
     own = {name: settings.pop(name) for name in ("test", "method", "sigma")}
-    settings |= {"kernel": kernel, "progress": sys.stderr.isatty()}
+    settings |= {"kernel": kernel, "progress": in_terminal()}
     extras: dict[str, Any] = {}
     if measures:
         sigma = own["sigma"] if own["test"] == "cgkdm" else own.pop("sigma")
@@ -188,5 +166,13 @@ def independence(
         )
     result = causalanm.independence_test(variables, **own, **settings)
     if subsets or max_size or plot:
-        extras["subsets"] = causalanm.dependent_subsets(variables, max_size=max_size, **settings)
+        try:
+            extras["subsets"] = causalanm.dependent_subsets(
+                variables, max_size=max_size, **settings
+            )
+        except (InputError, MemoryError):
+            # A search that only the figure needs must not cost the test's result.
+            if not (subsets or max_size):
+                report(result, as_json, None, **extras)
+            raise
     report(result, as_json, plot, **extras)

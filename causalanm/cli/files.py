@@ -1,26 +1,22 @@
-"""What the commands read and write."""
+"""What the commands read."""
 
 import csv
 import io
-import json
 import os
 import re
-from collections.abc import Hashable, Iterable, Sequence
-from pathlib import Path
+import sys
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import causalanm
-from causalanm.errors import InputError, check_choice, listing, reading, write_whole
-from causalanm.graphs.dag import Dag, as_dag
-from causalanm.graphs.knowledge import Knowledge
+from causalanm.errors import InputError, check_choice, reading
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from causalanm.graphs.dag import Dag
+
 _EXAMPLES = {"example:weather": False, "example:weather-extended": True}
-_PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
 
 
 def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "pd.DataFrame":
@@ -34,6 +30,8 @@ def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "p
     if source.startswith("example:"):
         check_choice("An example", source, _EXAMPLES)
         table = causalanm.datasets.load_weather(extended=_EXAMPLES[source])
+    elif source == "-" and sys.stdin is None:
+        raise InputError("Cannot read standard input: it is closed.")
     else:
         table = causalanm.read_table(source, encoding=encoding, sheet=sheet)
     find = Table(table, groups=settings["groups"]).find
@@ -43,7 +41,9 @@ def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "p
 
 
 def _typed_names(columns: str) -> list[str]:
-    typed = (name.strip() for name in next(csv.reader([columns], skipinitialspace=True), []))
+    """The names between commas or line breaks. Double quotes protect either."""
+    rows = csv.reader(io.StringIO(columns, newline=""), skipinitialspace=True)
+    typed = (name.strip() for row in rows for name in row)
     return list(dict.fromkeys(filter(None, typed)))
 
 
@@ -72,10 +72,15 @@ def load_variables(table: "pd.DataFrame", columns: str | None, grams: Iterable[s
     return variables
 
 
-def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> Dag:
+def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> "Dag":
     """The DAG that `--dag` spells out or names the file of, with `nodes` added."""
+    from causalanm.graphs.arrow_text import has_arrow
+    from causalanm.graphs.dag import Dag, as_dag
+
     # Text without any graph syntax can only be meant as a path.
-    is_path = os.path.exists(source) or not re.search(r"->|<-|--|[;{\n←→↔]|^\s*$", source)
+    is_path = os.path.exists(source) or not (
+        has_arrow(source) or re.search(r"[;{\n]|^\s*$", source)
+    )
     dag = as_dag(causalanm.read_dag(source, encoding=encoding) if is_path else source)
     if not dag.nodes:
         raise InputError("--dag names no nodes. For a DAG without edges, list them: 'a; b; c'.")
@@ -84,6 +89,8 @@ def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> Dag:
 
 def load_knowledge(settings: dict[str, Any]) -> None:
     """Replace the options that state background knowledge by the `knowledge` that they state."""
+    from causalanm.graphs.knowledge import Knowledge
+
     required, forbidden, tiers = (settings.pop(name) for name in ("require", "forbid", "tiers"))
     path = settings["knowledge"]
     if path is None and not (required or forbidden or tiers):
@@ -97,44 +104,3 @@ def load_knowledge(settings: dict[str, Any]) -> None:
         saved.forbidden + typed.forbidden,
         saved.tiers or list(map(_typed_names, tiers)),
     )
-
-
-def check_output(
-    option: str, target: str | None, suffixes: Sequence[str], *inputs: str | None
-) -> None:
-    """Refuse before the analysis what would fail, or do harm, after it."""
-    if target is None:
-        return
-    path = Path(target)
-    if path.suffix.lower() not in suffixes:
-        raise InputError(
-            f"{option} needs a file name that ends in one of {listing(suffixes)}, not {target}."
-        )
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {target}: the folder {path.parent} does not exist.")
-    if path.exists() and any(
-        each and os.path.exists(each) and path.samefile(each) for each in inputs
-    ):
-        raise InputError(f"{option} would overwrite the input {target}. Choose another name.")
-
-
-def check_plot_path(plot: str | None, data: str) -> None:
-    check_output("--plot", plot, _PLOT_FORMATS, data)
-
-
-def report(result: Any, as_json: bool, plot: str | None, **extras: Any) -> None:
-    """Print the result and its extras, then save the figure of the last of them.
-
-    In that order, a failure to save loses nothing.
-    """
-    parts = [result, *extras.values()]
-    if as_json:
-        nested = {name: extra.to_dict() for name, extra in extras.items()}
-        click.echo(json.dumps(result.to_dict() | nested, allow_nan=False))
-    else:
-        click.echo("\n\n".join(map(str, parts)))
-    if plot is None:
-        return
-    image = io.BytesIO()
-    parts[-1].plot().savefig(image, format=Path(plot).suffix[1:].lower(), dpi=150)
-    write_whole(plot, image.getvalue())

@@ -59,9 +59,17 @@ shared = _together(
     _one_of(
         "--rows",
         "auto|independent|series",
-        "series is for rows in order of time or place. auto tries both if the rows look like one.",
+        "series is for rows in order of time or place, and auto tries both if the rows look like "
+        "one. With --groups, series is a panel, with rows in time order within each group, and "
+        "independent means that the order within a group carries no meaning.",
     ),
-    click.option("--groups", metavar="COLUMN", help="The column that labels clusters of rows."),
+    click.option(
+        "--groups",
+        metavar="COLUMN",
+        help="The column that labels clusters of rows. Add --rows series for a panel, whose rows "
+        "are in time order within each group, or --rows independent if the order within a group "
+        "carries no meaning.",
+    ),
     click.option("--n-resamples", default=999, help="Draws from the null distribution."),
     click.option("--alpha", default=0.05, help="How often a true hypothesis may be rejected."),
     click.option("--rng", default=0, help="The seed."),

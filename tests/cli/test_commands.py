@@ -123,3 +123,13 @@ def test_discover_with_knowledge_from_a_file_and_options(run, tmp_path, method):
 
 def test_orient(run):
     assert "Verdict: b causes c" in run("orient", "chain.csv", "--columns", "c,b").stdout
+
+
+def test_names_may_be_on_lines_of_their_own(run):
+    arguments = ["--columns", "a\r\nb\n", "--tier", "b\n", "--tier", "\na", "--json"]
+    ranking = json.loads(run("rank", "chain.csv", *arguments).stdout)
+    assert sorted(dag["edges"] for dag in ranking["dags"]) == [[], [["b", "a"]]]
+
+
+def test_a_marked_edge_is_not_taken_for_a_file_name(run):
+    assert "edge a o-o b" in run("verify", "chain.csv", "--dag", "a o-o b").stderr
