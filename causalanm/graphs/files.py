@@ -1,6 +1,7 @@
 """Reading and writing graph files."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ _WRITERS = {
     ".csv": lambda dag: csv_text.write(dag.edges, dag.nodes),
 }
 GRAPH_SUFFIXES = tuple(_WRITERS)
+_CODE_FENCE = re.compile(r"\s*+```\w*+[ \t]*+[\r\n](.*)```\s*+", re.DOTALL)
 
 
 def read_text(path: str | os.PathLike[str], encoding: str) -> str:
@@ -26,7 +28,9 @@ def read_text(path: str | os.PathLike[str], encoding: str) -> str:
     with reading(path), open(path, encoding=encoding, newline="") as file:
         text = file.read(MOST_CHARACTERS + 1)
     check_length(text)
-    return text
+    # Copied from a Markdown page, the fence would become a node.
+    fenced = _CODE_FENCE.fullmatch(text)
+    return fenced[1] if fenced else text
 
 
 def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "nx.DiGraph[Any]":

@@ -56,6 +56,8 @@ def test_arbitrary_text_is_a_dag_or_an_input_error(read, start, text):
     [
         ("strict digraph G { a:n -> {b; c} [label=<<b>x</b>>]; b->c; d }", ".dot"),
         ("digraph { edge [dir=both, arrowtail=none]; a -> b, c; subgraph { b -> c } d }", ".gv"),
+        ("```csv\nfrom,to\na,b\na,c\nb,c\nd,\n```\n", ".csv"),
+        ("```dot\r\ndigraph { a -> b -> c; a -> c; d }\r\n```", ".dot"),
         ("dag{c<-a->b->c d[exposure]}", ".txt"),
         ("My graph\n\nTo;From;weight\nb;a;1\nc;a;2\nc;b;1\n;d;\n", ".csv"),
         (",a,b,c,d\nb,0,0,1,0\na,0,0.5,-2,0\nc,,,,\nd,0,0,0,0\n", ".csv"),
