@@ -18,6 +18,7 @@ _MARKUP = re.compile(
 )
 _EMPHASIS = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`|~~)([^*_`~\s][^*`~]*?)\1(?!\w)")
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()]*\)")
+_BREAK = re.compile(r"[\t\n\r]")
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -54,6 +55,7 @@ def check_labels(
     by_look: dict[str, int] = {}
     by_spelling: dict[str, int] = {}
     marked: set[int] = set()
+    known = set(levels)
     for level in np.argsort(-np.bincount(codes), kind="stable").tolist():
         label = str(levels[level])
         shown = _without_markup(label)
@@ -63,6 +65,13 @@ def check_labels(
             raise InputError(
                 f"Column {name!r} has, {located(level)}, which is only markup or invisible "
                 "characters. Empty that cell, or give it a label."
+            )
+        first_line = _BREAK.split(label)[0]
+        if first_line != label and first_line in known:
+            raise InputError(
+                f"Column {name!r} has both {first_line!r} and, {located(level)}, which goes on "
+                "after a line break or tab. Remove those control characters, and any text that is "
+                "no part of the label."
             )
         shown = unicodedata.normalize("NFKC", shown)
         first = by_look.setdefault(shown.replace(" ", ""), level)

@@ -52,20 +52,31 @@ def _columns(rows: list[Row], width: int) -> list[list[str]]:
     return [[cells[i] for cells in full if cells[i] not in _NO_VALUE] for i in range(width)]
 
 
+def _unit(cell: str) -> str | None:
+    """A number's unit, "" if it has none, and None for a word."""
+    found = quantity(cell)
+    return found.unit if found and is_numeral(cell) else None
+
+
 def _is_header(cells: list[str], below: list[Row]) -> bool | None:
     """Whether `cells` name the columns `below` or are one more row of them; None if unclear."""
     columns = _columns(below, len(cells))
     pairs = [pair for pair in zip(cells, columns, strict=True) if pair[0] not in _NO_VALUE]
-    for cell, column in pairs:
-        if not is_numeral(cell) and 2 * sum(map(is_numeral, column)) > len(column):
-            return True
     numbers = list(filter(is_numeral, cells))
-    # Years, and the positions that pandas writes, are names too.
-    if len(numbers) > 1 and all(map(str.isdecimal, numbers)):
+    recurring = [cell in column for cell, column in pairs]
+    # Beside a measured value, a word above numbers is a slip and no name.
+    if not any("." in number for number in numbers):
+        for cell, column in pairs:
+            units = list(map(_unit, column))
+            if _unit(cell) not in units and 2 * units.count(None) < len(units):
+                return True
+    if len(numbers) > 1 and all(map(str.isdecimal, numbers)) and not all(recurring):
+        # Years, and the positions that pandas writes above measurements, are names too.
         counting = all(int(b) - int(a) == 1 for a, b in pairwise(numbers))
-        if counting and not all(cell in column for cell, column in pairs):
+        measured = not all(cell.isdecimal() for column in columns for cell in column)
+        if counting and (int(numbers[0]) > 1000 or (numbers[0] == "0" and measured)):
             return None
-    return False if numbers or any(cell in column for cell, column in pairs) else None
+    return False if numbers or any(recurring) else None
 
 
 def _names_in_comment(cells: list[str], separator: str, body: list[Row]) -> list[str] | None:

@@ -1,13 +1,12 @@
 """The texts that stand for a missing value in a file."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causalanm.errors import InputError, listing
 from causalanm.tables.numerals import quantity
 
 # These can also be labels: NA is North America. pandas' own list adds "None", which mostly is one.
@@ -32,19 +31,12 @@ def tag_quoted_words(text: str) -> str:
     return _QUOTED_WORD.sub(rf'"{QUOTED}\1"', text)
 
 
-def check_na_is_no_code(name: Hashable, labels: Collection[str], text: str) -> None:
-    """Refuse a bare NA among labels such as EU and AS, unless the file's `text` quotes those."""
-    if "NA" not in labels:
-        return
-    codes = sorted(label for label in labels if label not in WORDS and label not in SYMBOLS)
+def na_like_codes(labels: Collection[str], text: str) -> list[str]:
+    """The labels, if they are codes such as EU and AS that the file's `text` does not quote."""
+    codes = sorted({label.strip() for label in labels} - {*WORDS, *SYMBOLS})
     if not all(map(_CODE.fullmatch, codes)) or codes == ["NO", "YES"]:
-        return
-    if any(map(_CODE_LIKE_NA.fullmatch, codes)) and f'"{codes[0]}"' not in text:
-        raise InputError(
-            f"In column {name!r}, NA stands among the codes {listing(codes)}, so it could be a "
-            "label or a missing value. Use --na NA if it is missing, and --na '' if it is a label "
-            '(na="NA" or na="" in read_table).'
-        )
+        return []
+    return codes if any(map(_CODE_LIKE_NA.fullmatch, codes)) and f'"{codes[0]}"' not in text else []
 
 
 def without_markers(column: "pd.Series[Any]", markers: Collection[str]) -> "pd.Series[Any]":

@@ -92,7 +92,7 @@ def _are_measurements(found: Sequence[Quantity], decimal: str | None) -> bool:
     """Whether these are numbers, and not labels such as 2a and 3b, (1) and (2), or 1,2 and 1,3."""
     units = {_singular(each.unit) for each in found} - {""}
     many = len(found) > _FEW
-    if all(each.text.startswith("(") for each in found) and not (many or units):
+    if all(each.text.startswith("(") for each in found) and not units:
         return False
     if not units:
         lists = any(re.fullmatch(r"\d+,\d\d?", each.text) for each in found)

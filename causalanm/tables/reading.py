@@ -15,8 +15,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from causalanm.errors import InputError, reading
+from causalanm.errors import InputError, listing, reading
 from causalanm.tables.binary_files import EXTRAS, read_binary
 from causalanm.tables.checks import is_missing
 from causalanm.tables.columns import MOST_ROWS
@@ -25,7 +26,7 @@ from causalanm.tables.markers import (
     QUOTED,
     SYMBOLS,
     WORDS,
-    check_na_is_no_code,
+    na_like_codes,
     named_markers,
     tag_quoted_words,
     without_markers,
@@ -63,17 +64,29 @@ def _is_text(column: "pd.Series[Any]") -> bool:
 
 
 def _with_words_kept(
-    content: Path | bytes, encoding: str, layout: Layout, positions: list[int], typed: bool
+    gapped: pd.DataFrame, content: Path | bytes, encoding: str, layout: Layout, typed: bool
 ) -> pd.DataFrame:
-    """Text columns with markers such as NA left in, and tagged where they were quoted."""
+    """The `gapped` text columns, read anew if what was taken for missing may be a label.
+
+    Such cells are then left in, and tagged where they were quoted.
+    """
     text = (content.read_bytes() if isinstance(content, Path) else content).decode(encoding)
-    tagged = tag_quoted_words(text).encode()
-    frame = _read_csv(tagged, "utf-8", layout, [""], dtype=dict.fromkeys(positions, str))
-    for position in positions:
-        if layout.names[position] and not typed:
-            labels = {label.strip() for label in frame[position].dropna().unique()}
-            check_na_is_no_code(layout.names[position], labels, text)
-    return frame[positions]
+    tagged = tag_quoted_words(text)
+    labels = {i: gapped[i].dropna().unique().tolist() for i in map(int, gapped.columns)}
+    codes = {i: na_like_codes(each, text) for i, each in labels.items()}
+    ratings = any("**" in each for each in labels.values())
+    if not (typed or tagged != text or ratings or any(codes.values())):
+        return gapped
+    frame = _read_csv(tagged.encode(), "utf-8", layout, [""], dtype=dict.fromkeys(codes, str))
+    for position, others in codes.items():
+        name = layout.names[position]
+        if others and name and not typed and (frame[position].str.strip() == "NA").any():
+            raise InputError(
+                f"In column {name!r}, NA stands among the codes {listing(others)}, so it could be "
+                "a label or a missing value. Use --na NA if it is missing, and --na '' if it is a "
+                'label (na="NA" or na="" in read_table).'
+            )
+    return frame[list(codes)]
 
 
 def _parse(
@@ -95,12 +108,11 @@ def _parse(
     if len(frame) > MOST_ROWS:
         raise InputError(f"{source} is over the limit of {MOST_ROWS:,} rows. Use a random sample.")
 
-    blank = frame.isna().all(axis="columns") if frame[0].hasnans else None
+    blank = _blank_rows(frame)
     texts = [position for position in range(frame.shape[1]) if _is_text(frame[position])]
-    # Among words, what was taken for missing may be a label: those columns need a second look.
     if na is None and (unsure := [position for position in texts if frame[position].hasnans]):
-        frame[unsure] = _with_words_kept(content, encoding, layout, unsure, typed)
-    if blank is not None:
+        frame[unsure] = _with_words_kept(frame[unsure], content, encoding, layout, typed)
+    if blank.any():
         frame = frame[~blank].reset_index(drop=True)
     among_words = na or (SYMBOLS if typed else markers)
     for position in texts:
@@ -112,6 +124,16 @@ def _parse(
     if _ends_in_totals(frame):
         raise InputError(f"The last row of {source} holds totals, not an observation. Remove it.")
     return frame
+
+
+def _blank_rows(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    """The rows without a value, and a last line that is a comment or closes a code fence."""
+    blank = np.zeros(len(frame), bool)
+    if frame[0].hasnans:
+        blank |= frame.isna().all(axis="columns").to_numpy()
+    if str(frame[0].iloc[-1]).startswith(("```", "# ")) and frame.iloc[-1, 1:].isna().all():
+        blank[-1] = True
+    return blank
 
 
 def _named(frame: pd.DataFrame, layout: Layout, source: str) -> pd.DataFrame:
@@ -132,7 +154,7 @@ def _tidied(
 ) -> Any:
     """A text column's cells, trimmed, and as numbers if they all are."""
     codes, distinct = pd.factorize(column)
-    cells = pd.Series(distinct).str.strip().str.replace(MINUS, "-")
+    cells = pd.Series(distinct).str.strip().str.replace(MINUS, "-").str.normalize("NFC")
     # Beside two stars, one star is a rating.
     if default_markers and (cells == "**").any():
         markers = [marker for marker in markers if marker != "*"]

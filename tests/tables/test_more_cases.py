@@ -88,6 +88,9 @@ def test_comments_above_a_header_are_skipped(read, separator, comment):
             "# by site, in tons, dry\nsite,2019,2020\na,1,2\nb,3,5\na,2,2\n",
             ["site", "2019", "2020"],
         ),
+        ("# x,y\n0,1\n5,7\n4,9\n", ["x", "y"]),
+        ("# x,y\n1.5,inf\n5,7\n4,9\n", ["x", "y"]),
+        ("# doses, by weight\n10 mg,20 mg\n1,2\n5,7\n4,9\n", ["10 mg", "20 mg"]),
         ("# sites, kinds\nsite,kind\na,u\nb,v\na,u\n", ["site", "kind"]),
     ],
 )
@@ -276,6 +279,7 @@ def test_unclear_numbers_are_named(texts, message):
         ["placebo", "10 mg", "20 mg", "40 mg"],
         ["1,2", "1,3", "2,3"],
         ["0-9", "10-19", "20+"],
+        [f"({i},{j})" for i in range(4) for j in range(4)],
         ["AA", "Aa", "aa"],
         ["<5", ">5", "a*", "a", "<a>", "<b>"],
         [f"{year} {term}" for year in range(2010, 2020) for term in ("spring", "fall")],
@@ -380,3 +384,18 @@ def test_markup_makes_no_new_category(read, label, form):
         except InputError as error:
             outcome = str(error)
         assert outcome == (label, "south") or "markup" in outcome
+
+
+@pytest.mark.parametrize("label", ["north\nsee notes", "north\tmore", "nor\nth"])
+def test_a_break_inside_a_label_is_named(label):
+    with pytest.raises(InputError, match=r"'north' and, in row 11.*control characters"):
+        column_of(["north", "south"] * 5 + [label])
+
+
+def test_accents_match_however_they_are_stored(read):
+    assert read("a,b\ncaf\xe9,1\ncafe\u0301,2\n").a.tolist() == ["caf\xe9"] * 2
+
+
+@pytest.mark.parametrize(("above", "below"), [("```csv\n", "```\n"), ("", "# end of run\n")])
+def test_a_fence_or_footer_is_no_row(read, above, below):
+    assert_frame_equal(read(above + XYZ.to_csv(index=False) + below), XYZ)
