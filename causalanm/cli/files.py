@@ -27,13 +27,14 @@ def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "p
     from causalanm.tables.columns import Table
 
     encoding, sheet = settings.pop("encoding"), settings.pop("sheet")
+    na = list(settings.pop("na")) or None
     if source.startswith("example:"):
         check_choice("An example", source, _EXAMPLES)
         table = causalanm.datasets.load_weather(extended=_EXAMPLES[source])
     elif source == "-" and sys.stdin is None:
         raise InputError("Cannot read standard input: it is closed.")
     else:
-        table = causalanm.read_table(source, encoding=encoding, sheet=sheet)
+        table = causalanm.read_table(source, encoding=encoding, sheet=sheet, na=na)
     find = Table(table, groups=settings["groups"]).find
     if settings["groups"] is not None:
         settings["groups"] = table.pop(settings["groups"])

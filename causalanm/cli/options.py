@@ -56,6 +56,13 @@ shared = _together(
         "The independence test. auto is dHSIC, helped by the largest pair on 5+ variables.",
     ),
     _one_of("--missing", "error|drop", "What to do with rows that have a missing value."),
+    click.option(
+        "--na",
+        multiple=True,
+        metavar="MARKER",
+        help="What marks a missing value, in place of the usual spellings; give the option once "
+        "for each marker.",
+    ),
     _one_of(
         "--rows",
         "auto|independent|series",

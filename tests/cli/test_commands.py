@@ -133,3 +133,15 @@ def test_names_may_be_on_lines_of_their_own(run):
 
 def test_a_marked_edge_is_not_taken_for_a_file_name(run):
     assert "edge a o-o b" in run("verify", "chain.csv", "--dag", "a o-o b").stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["test", "rank", "verify --dag a->b", "discover --no-verify", "orient"]
+)
+def test_markers_of_missing_values(run, chain, command):
+    marked = chain[["a", "b"]][:60].astype(str)
+    marked.loc[3, "a"], marked.loc[5, "b"] = "-7", "lost"
+    arguments = [*command.split(), "-", "--na", "-7", "--na", "lost"]
+    refusal = run(*arguments, input=marked.to_csv(index=False)).stderr
+    assert "'a' is missing 1" in refusal
+    assert "'b' is missing 1" in refusal
