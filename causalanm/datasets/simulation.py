@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from causalanm.errors import InputError, check_choice
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
 from causalanm.resampling.plan import Seed, generator
+from causalanm.tables.limits import MOST_ROWS, MOST_VARIABLES, check_cells
 from causalanm.tables.scaling import Scale
 
 if TYPE_CHECKING:
@@ -28,14 +29,16 @@ NOISES: dict[str, Callable[[Generator, int], Floats]] = {
     "uniform": lambda rng, n: rng.uniform(-(3**0.5), 3**0.5, n),
     "cauchy": lambda rng, n: rng.standard_cauchy(n),
 }
-_N_WAVES = 30
+_N_WAVES, _CHUNK_ROWS = 30, 2**15
 
 
 def _smooth(rng: Generator, x: Floats) -> Floats:
     """Nearly a draw from a Gaussian process with unit length scale, of one or more inputs."""
     inputs = np.atleast_2d(x)
-    phases = rng.normal(size=(_N_WAVES, len(inputs))) @ inputs
-    return rng.normal(size=_N_WAVES) @ np.cos(phases + rng.uniform(0, 2 * np.pi, (_N_WAVES, 1)))
+    frequencies, heights = rng.normal(size=(_N_WAVES, len(inputs))), rng.normal(size=_N_WAVES)
+    phases = rng.uniform(0, 2 * np.pi, (_N_WAVES, 1))
+    chunks = np.split(inputs, range(_CHUNK_ROWS, inputs.shape[1], _CHUNK_ROWS), axis=1)
+    return np.concatenate([heights @ np.cos(frequencies @ chunk + phases) for chunk in chunks])
 
 
 def _sigmoid(rng: Generator, x: Floats) -> Floats:
@@ -60,7 +63,7 @@ def _whole(option: str, value: object, least: int, most: int) -> None:
 
 def random_dag(n_nodes: int, n_edges: int, *, rng: Seed = None) -> "nx.DiGraph[Any]":
     """A DAG on x0, x1, ... whose edges join random pairs, along a random order."""
-    _whole("n_nodes", n_nodes, 2, 1000)
+    _whole("n_nodes", n_nodes, 2, MOST_VARIABLES)
     _whole("n_edges", n_edges, 0, n_nodes * (n_nodes - 1) // 2)
     stream, names = generator(rng), tuple(f"x{node}" for node in range(n_nodes))
     pairs = list(combinations([names[node] for node in stream.permutation(n_nodes)], 2))
@@ -97,8 +100,9 @@ def simulate(
     """
     check_choice("functions", functions, _FUNCTIONS)
     check_choice("noise", noise, NOISES)
-    _whole("n_rows", n_rows, 3, 10_000_000)
+    _whole("n_rows", n_rows, 3, MOST_ROWS)
     graph, stream = as_dag(dag), generator(rng)
+    check_cells(n_rows, len(graph.nodes))
 
     def standard(values: Floats) -> Floats:
         """Between the robust and the plain scale, so neither a plateau nor a tail decides."""

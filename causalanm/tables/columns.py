@@ -11,14 +11,14 @@ import pandas as pd
 
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
 from causalanm.tables.checks import Column, Rows, checked_column, is_missing
+from causalanm.tables.limits import MOST_ROWS as MOST_ROWS
+from causalanm.tables.limits import check_shapes, check_variables
 from causalanm.tables.redundancy import redundancies
 
 Data = Any
 """A pandas or Polars frame, a 2-D array, a mapping of name to column, or a list of columns."""
 Groups = Any
 """The name of the column that labels each row's cluster, the labels themselves, or None."""
-
-MOST_ROWS, MOST_VARIABLES = 10_000_000, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Table:
         if isinstance(data, pd.DataFrame | Mapping):
             named = list(data.items())
         elif hasattr(data, "get_columns"):
-            named = [(series.name, _from_polars(series)) for series in data.get_columns()]
+            named = [(series.name, series) for series in data.get_columns()]
         elif isinstance(data, list | tuple):
             named = list(enumerate(data))
         elif isinstance(data, np.ndarray) and data.dtype.names:
@@ -67,6 +67,11 @@ class Table:
             name = self.find(groups)
             self.names.remove(name)
             self._labels, self._labels_name = self._raw.pop(name), str(name)
+
+    @property
+    def n_rows(self) -> int:
+        """The length of the first column, known without reading or checking any value."""
+        return _shape(self._raw[self.names[0]])[0] if self.names else 0
 
     def find(self, name: Hashable) -> Hashable:
         """The column called `name`. Graph text spells the column 0 as "0"."""
@@ -90,6 +95,7 @@ class Table:
         With `distinct`, a column that others determine linearly is a problem too.
         """
         _check_count(names)
+        check_shapes([_shape(self._raw[name]) for name in names])
         repeated = [name for name in names if self._uses[name] > 1]
         problems = [f"More than one column is named {name!r}. Rename them." for name in repeated]
         frames = {name: _as_frame(name, self._raw[name]) for name in names}
@@ -140,7 +146,7 @@ class Table:
         note = (
             f"{len(rows):,} of {n:,} rows were used; the others were dropped: {'; '.join(counts)}."
         )
-        return Selection(columns, rows, groups, (note,) * bool(gaps))
+        return Selection(columns, rows, groups, (note,) if gaps else ())
 
 
 def _from_polars(series: Any) -> Any:
@@ -148,15 +154,23 @@ def _from_polars(series: Any) -> Any:
     return series.to_numpy() if series.dtype.is_numeric() else pd.Series(series.to_list())
 
 
+def _shape(raw: Any) -> tuple[int, int]:
+    """A variable's rows and coordinates, without converting it; (0, 1) if it is no column."""
+    if isinstance(raw, list | tuple | range):
+        return len(raw), max(1, _shape(raw[0])[0]) if raw else 1
+    shape = list(getattr(raw, "shape", ()))
+    return shape[0] if shape else 0, shape[1] if len(shape) > 1 else 1
+
+
 def _as_frame(name: Hashable, raw: Any) -> "list[pd.Series[Any]]":
     """One series per coordinate of the variable."""
+    if hasattr(raw, "to_list") and hasattr(raw, "null_count"):
+        raw = _from_polars(raw)
     if isinstance(raw, pd.Series):
         return [raw]
     if type(raw) is np.ndarray and raw.ndim == 1:
         return [pd.Series(raw, copy=False)]
     try:
-        if hasattr(raw, "to_list") and hasattr(raw, "null_count"):
-            raw = _from_polars(raw)
         if np.ndim(raw) in (1, 2) and (frame := pd.DataFrame(raw)).shape[1]:
             return [series for _, series in frame.items()]
     except (TypeError, ValueError):
@@ -172,11 +186,7 @@ def _check_count(names: Collection[Hashable]) -> None:
             f"At least two variables are needed, and there is {len(names) or 'none'}"
             + (f": {listing(names)}." if names else ".")
         )
-    if len(names) > MOST_VARIABLES:
-        raise InputError(
-            f"{len(names):,} variables are over the limit of {MOST_VARIABLES:,}. Choose some "
-            "columns, and check that each row of the table is one observation."
-        )
+    check_variables(len(names))
 
 
 def _common_length(lengths: dict[Hashable, int]) -> int:
@@ -187,6 +197,4 @@ def _common_length(lengths: dict[Hashable, int]) -> int:
                 f"Variable {first!r} has {n} rows but {name!r} has {length}. "
                 "Every variable needs one value in each row."
             )
-    if n > MOST_ROWS:
-        raise InputError(f"{n:,} rows are over the limit of {MOST_ROWS:,}. Use a random sample.")
     return n
