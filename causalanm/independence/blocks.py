@@ -7,8 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from causalanm.independence.bandwidth import median_bandwidth
+from causalanm.independence.laws import check_finite
 from causalanm.independence.pair_sum import pair_sums, row_means
-from causalanm.independence.statistics import Statistic, stack, tie_tolerance
+from causalanm.independence.statistics import (
+    Statistic,
+    non_negative,
+    owners_of,
+    rescaled,
+    tie_tolerance,
+)
 from causalanm.independence.variables import Floats, Gram, Points, Variable
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import standardised
@@ -33,7 +40,10 @@ def merged(block: Sequence[Variable]) -> Variable:
     coordinates = [factor.coordinates for factor in factors if isinstance(factor, Points)]
     if len(coordinates) == len(factors):
         return Points.at("block", np.concatenate(coordinates))
-    return Gram("block", np.asarray(math.prod(factor.gram() for factor in factors)))
+    with np.errstate(over="ignore"):
+        product = np.asarray(math.prod(factor.gram() for factor in rescaled(factors)))
+    check_finite(product)
+    return Gram("block", product)
 
 
 class RegroupedHSIC(Statistic):
@@ -44,13 +54,12 @@ class RegroupedHSIC(Statistic):
 
     def __init__(self, variables: Sequence[Variable], label: str) -> None:
         super().__init__(variables, label)
-        self._coordinates, self._owners = stack(
-            [v.coordinates for v in variables if isinstance(v, Points)]
-        )
+        self._coordinates = [v.coordinates for v in variables if isinstance(v, Points)]
+        self._owners = owners_of(self._coordinates)
         self._in_block = self._owners < len(variables) - 1
 
     def _terms(self, orders: Orders, precision: type[np.floating]) -> tuple[Floats, Floats]:
-        coordinates = self._coordinates.astype(precision)
+        coordinates = np.concatenate(self._coordinates, dtype=precision)
         joint = pair_sums(coordinates, self._owners, orders) / self.n
         block_means = row_means(coordinates[self._in_block], self._owners[self._in_block], orders)
         last_means = self.variables[-1].row_means
@@ -65,4 +74,4 @@ class RegroupedHSIC(Statistic):
     @cached_property
     def value(self) -> float:
         orders = unchanged(len(self.variables), self.n)
-        return max(0.0, float(self._terms(orders, np.float64)[0][0]))
+        return non_negative(self._terms(orders, np.float64)[0][0])

@@ -1,7 +1,7 @@
 """A Gram matrix as a thin factor, K ≈ FᵀF, by Nyström's method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _MOST_FEATURES = 64
+# Rows times features: one GiB, which binds above four million rows.
+MOST_FEATURE_CELLS = 2**28
 # Relative to the strongest, the weakest eigenvalue that is kept.
 _WEAKEST = 1e-8
 _CHUNK_ROWS = 4096
@@ -32,17 +34,37 @@ class Factor:
         covariance = self.second_moments - np.outer(self.means, self.means)
         axes = np.linalg.eigh(covariance)[1][:, ::-1][:, :N_COMPONENTS]
         axes = np.pad(axes, ((0, 0), (0, N_COMPONENTS - axes.shape[1])))
-        return (self.features - self.means.astype(np.float32)) @ axes.astype(np.float32)
+        means, axes = self.means.astype(np.float32), axes.astype(np.float32)
+        components = np.empty((len(self.features), N_COMPONENTS), np.float32)
+        for start in range(0, len(components), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
+            components[rows] = (self.features[rows] - means) @ axes
+        return components
+
+    @property
+    def strengths(self) -> Floats:
+        """Each feature's mean square."""
+        return self.second_moments.diagonal()
+
+    def with_features(self, count: int) -> "Factor":
+        """The factor with all its moments, but the values of only its first `count` features."""
+        if count >= self.features.shape[1]:
+            return self
+        return replace(self, features=self.features[:, :count].copy())
 
 
 def nystrom(gram: Callable[[Any, Any], Floats], n: int, sample: Any, landmarks: Any) -> Factor:
     """Project the kernel onto `landmarks`, and order the directions by their weight in `sample`."""
     strengths, axes = np.linalg.eigh(gram(landmarks, landmarks))
     kept = strengths > 1e-11 * abs(strengths[-1])
+    if not kept.any():
+        # The kernel is zero at every landmark, as a linear one can be on sparse values.
+        return Factor(np.zeros((n, 1), np.float32), np.zeros(1), np.zeros((1, 1)))
     projection = axes[:, kept] / np.sqrt(strengths[kept])
     sampled = gram(sample, landmarks) @ projection
     strengths, axes = np.linalg.eigh(sampled.T @ sampled)
-    rank = min(_MOST_FEATURES, int(np.count_nonzero(strengths > _WEAKEST * strengths[-1])))
+    rank = int(np.count_nonzero(strengths > _WEAKEST * strengths[-1]))
+    rank = min(rank, _MOST_FEATURES, MOST_FEATURE_CELLS // n)
     projection = projection @ axes[:, ::-1][:, :rank]
     features = np.empty((n, rank), np.float32)
     sums, products = np.zeros(rank), np.zeros((rank, rank))

@@ -6,19 +6,21 @@ does not grow with a dependent pair inside it.
 """
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jit import kernel
 from causalanm.compute.lanes import load, total, zeros
-from causalanm.independence.factors import N_COMPONENTS
-from causalanm.independence.laws import ChiSquareSum, Law
-from causalanm.independence.statistics import Solvable, tie_tolerance
+from causalanm.independence.factors import N_COMPONENTS, Factor
+from causalanm.independence.laws import ChiSquareSum, Law, Unmoved, check_finite
+from causalanm.independence.statistics import Solvable, factor_of, tie_tolerance
 from causalanm.independence.variables import Floats, Variable
 from causalanm.resampling.streams import Orders, unchanged
 
@@ -26,6 +28,10 @@ from causalanm.resampling.streams import Orders, unchanged
 _COMPONENTS = {2: N_COMPONENTS, 3: 5, 4: 4, 5: 3, 6: 2}
 LARGEST_SUBSET = max(_COMPONENTS)
 _CHUNK_CELLS = 2**20
+# Among more variables, those with similar spectra share their laws, as each costs an inversion.
+_MOST_SPECTRA = 50
+# From this many subsets on, Bonferroni's level lies where each law's tail exceeds the normal one.
+_FEWEST_FOR_NORMAL_BOUND = 100
 
 
 @kernel
@@ -75,42 +81,60 @@ def _face_product(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDAr
     return (left[:, :, None] * right[:, None]).reshape(len(left), -1, left.shape[-1])
 
 
-def _normalised(variable: Variable, rank: int) -> tuple[NDArray[np.float32], Floats]:
+def _normalised(factor: Factor, rank: int) -> tuple[NDArray[np.float32], Floats]:
     """The leading components and their variances, scaled so that those have a norm of one."""
-    components = variable.factor.components[:, :rank]
-    strengths = np.einsum("ak,ak->k", components, components, dtype=np.float64) / variable.n
-    norm = max(float(np.linalg.norm(strengths)), 1e-30)
+    components = factor.components[:, :rank]
+    strengths = np.einsum("ak,ak->k", components, components, dtype=np.float64) / len(components)
+    norm = float(np.linalg.norm(strengths)) or 1.0
     return components / np.float32(math.sqrt(norm)), strengths / norm
+
+
+def _limit_law(spectra: Floats) -> Law:
+    """The law of a subset's score, given its variables' normalised strengths."""
+    weights = reduce(np.multiply.outer, spectra).ravel()
+    return Unmoved() if weights.max() < 1e-9 else ChiSquareSum.completed(weights, 0.0, 2.0)
+
+
+def _pooled_spectra(spectra: Floats) -> tuple[Floats, list[int]]:
+    """At most `_MOST_SPECTRA` mean spectra, and which of them stands for each variable."""
+    if len(spectra) <= _MOST_SPECTRA:
+        return spectra, list(range(len(spectra)))
+    # Each new centre is the spectrum farthest from all those so far.
+    classes, gaps = np.zeros(len(spectra), np.intp), np.full(len(spectra), np.inf)
+    for number in range(_MOST_SPECTRA):
+        distances = np.linalg.norm(spectra - spectra[gaps.argmax()], axis=1)
+        classes[distances < gaps] = number
+        gaps = np.minimum(gaps, distances)
+    means = [spectra[classes == number].mean(axis=0) for number in range(classes.max() + 1)]
+    return np.array(means), classes.tolist()
 
 
 class Contrast:
     """A variable made ready to be scored against one other at a time, as a pair is below."""
 
     def __init__(self, variable: Variable) -> None:
-        self._components, self._strengths = _normalised(variable, N_COMPONENTS)
+        self._components, self._strengths = _normalised(variable.factor, N_COMPONENTS)
 
     def score(self, other: "Contrast") -> float:
         norm = float(np.sum((self._components.T @ other._components) ** 2))
         return norm / len(self._components) - float(self._strengths.sum() * other._strengths.sum())
 
     def pvalue(self, other: "Contrast") -> float:
-        weights = np.outer(self._strengths, other._strengths).ravel()
-        if weights.max() < 1e-9:
-            return 1.0
-        return ChiSquareSum.completed(weights, 0.0, 2.0).tail(self.score(other))
+        return _limit_law(np.array([self._strengths, other._strengths])).tail(self.score(other))
 
 
 @dataclass(frozen=True)
 class _LargestOf:
-    """Bonferroni's bound on the largest of several statistics."""
+    """Bonferroni's bound on the largest of several statistics, `counts` of them for each law."""
 
     laws: Sequence[Law]
+    counts: Sequence[int]
 
     def tail(self, statistic: float) -> float:
-        return min(1.0, sum(law.tail(statistic) for law in self.laws))
+        return min(1.0, float(np.dot(self.counts, [law.tail(statistic) for law in self.laws])))
 
     def critical_value(self, alpha: float) -> float:
-        return max(law.critical_value(alpha / len(self.laws)) for law in self.laws)
+        return max(law.critical_value(alpha / sum(self.counts)) for law in self.laws)
 
 
 class LargestInteraction(Solvable):
@@ -124,10 +148,11 @@ class LargestInteraction(Solvable):
         super().__init__(variables, label)
         self.size = size
         self.subsets = list(combinations(range(len(variables)), size))
-        components, strengths = zip(
-            *(_normalised(v, _COMPONENTS[size]) for v in variables), strict=True
-        )
-        self._components, self._strengths = np.array(components), np.array(strengths)
+        d, rank = len(variables), _COMPONENTS[size]
+        self._components = np.empty((d, self.n, rank), np.float32)
+        self._strengths = np.empty((d, rank))
+        for j, variable in enumerate(self.variables):
+            self._components[j], self._strengths[j] = _normalised(factor_of(variable, d), rank)
         # The exact permutation mean; two different rows' components have covariance -1/(n - 1).
         finite = 1 + (self.n - 1) * (-1 / (self.n - 1)) ** size
         self._null_means = finite * self._strengths.sum(axis=1)[self.subsets].prod(axis=1)
@@ -139,6 +164,7 @@ class LargestInteraction(Solvable):
             _cross_norms(self._components, orders, np.empty_like(self._components), norms)
         else:
             norms = _product_norms(self._components, orders, self.size)
+        check_finite(norms)
         return norms / self.n - self._null_means
 
     @cached_property
@@ -165,14 +191,18 @@ class LargestInteraction(Solvable):
 
     def law(self, method: str) -> Law:
         """The limit law, whatever the method: a gamma's tail is too light this far out."""
-        return _LargestOf(self._limit_laws)
-
-    @cached_property
-    def _limit_laws(self) -> list[Law]:
-        weights = [reduce(np.kron, self._strengths[list(subset)]) for subset in self.subsets]
-        return [ChiSquareSum.completed(each, 0.0, 2.0) for each in weights]
+        spectra, classes = _pooled_spectra(self._strengths)
+        counts = Counter(tuple(sorted(classes[j] for j in subset)) for subset in self.subsets)
+        return _LargestOf([_limit_law(spectra[list(key)]) for key in counts], list(counts.values()))
 
     def limit_pvalues(self) -> list[float]:
         """Each subset's p-value under its limit law, with Bonferroni's correction."""
-        pairs = zip(self._limit_laws, self.observed_scores, strict=True)
-        return [min(1.0, len(self.subsets) * law.tail(score)) for law, score in pairs]
+        count, harmless = len(self.subsets), -math.inf
+        if count >= _FEWEST_FOR_NORMAL_BOUND:
+            # Up to here even the normal law gives a corrected p-value of 1.
+            harmless = -NormalDist(sigma=math.sqrt(2)).inv_cdf(1 / count)
+        pvalues = [1.0] * count
+        for index in np.flatnonzero(self.observed_scores > harmless):
+            law = _limit_law(self._strengths[list(self.subsets[index])])
+            pvalues[index] = min(1.0, count * law.tail(self.observed_scores[index]))
+        return pvalues

@@ -9,16 +9,37 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.errors import InputError
+
 Floats = NDArray[np.float64]
 
 # A tail that underflows is still not zero.
 _SMALLEST = sys.float_info.min
+# Relative to its mean: a null spread below this is rounding.
+_STILL = 1e-7
+# Relative to the null spread: a weight below this is rounding.
+_NEGLIGIBLE = 1e-9
 
 # Nodes of the trapezoid rule along a hyperbola that wraps round the singularities.
 _STEP = 0.1
 _ANGLES = np.arange(0, 9, _STEP)
 _CONTOUR = 1j * np.sinh(_ANGLES) + 0.5 * (np.cosh(_ANGLES) - 1)
 _TANGENTS = (1j * np.cosh(_ANGLES) + 0.5 * np.sinh(_ANGLES)) * np.where(_ANGLES > 0, 1, 0.5)
+
+
+def check_finite(*values: float | Floats) -> None:
+    """Refuse to go on from an overflow or a NaN, which comparisons would turn into a verdict."""
+    if not all(np.isfinite(each).all() for each in values):
+        raise InputError(
+            "The statistic or its null distribution is not a finite number, as the product of the "
+            "kernels overflows. Use bounded kernels, such as the Gaussian, or fewer variables."
+        )
+
+
+def is_still(mean: float, variance: float) -> bool:
+    """Whether a statistic with these null moments moves by no more than rounding."""
+    check_finite(mean, variance)
+    return mean <= 0 or math.sqrt(max(variance, 0)) <= _STILL * mean
 
 
 class Law(Protocol):
@@ -49,12 +70,17 @@ class Gamma:
     def tail(self, statistic: float) -> float:
         from scipy.special import gammaincc
 
+        check_finite(statistic)
+        if is_still(self.mean, self.variance):
+            return 1.0
         scale = self.variance / self.mean
         return max(_SMALLEST, float(gammaincc(self.mean / scale, max(statistic, 0) / scale)))
 
     def critical_value(self, alpha: float) -> float:
         from scipy.special import gammainccinv
 
+        if is_still(self.mean, self.variance):
+            return math.inf
         scale = self.variance / self.mean
         return float(gammainccinv(self.mean / scale, alpha)) * scale
 
@@ -70,6 +96,10 @@ class ChiSquareSum:
     @classmethod
     def completed(cls, leading: Floats, mean: float, variance: float) -> "ChiSquareSum":
         """The law with these moments and these `leading` weights; one term stands for the rest."""
+        check_finite(leading, mean, variance)
+        if leading.max() <= _NEGLIGIBLE * math.sqrt(variance):
+            # The features found none of the variance. One chi-square has the heaviest tail.
+            leading = np.array([math.sqrt(variance / 2)])
         leading = leading[leading > 0.01 * leading.max()]
         spare = variance / 2 - leading @ leading
         if spare <= 0:
@@ -112,9 +142,12 @@ class ChiSquareSum:
     def tail(self, statistic: float) -> float:
         """Accurate far into the tail, where simulating the sum would give zero."""
         mean, spread = self._mean_and_spread
+        check_finite(statistic, mean, spread)
         if statistic <= max(self.shift, mean - 5 * spread):
             return 1.0
-        return min(1.0, max(_SMALLEST, self._tail_near(statistic)(statistic)))
+        tail = self._tail_near(statistic)(statistic)
+        check_finite(tail)
+        return min(1.0, max(_SMALLEST, tail))
 
     def critical_value(self, alpha: float) -> float:
         from scipy.optimize import brentq

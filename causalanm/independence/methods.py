@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalanm.errors import check_choice
+from causalanm.errors import InputError, check_choice
 from causalanm.independence.low_rank import COARSE, FINE
 from causalanm.independence.moments import sparseness
 from causalanm.independence.procedures import Engine, n_comparisons
+from causalanm.independence.statistics import rescaled, scale_exponents
 from causalanm.independence.variables import Gram, Points, Variable
 
 RESAMPLING = ("permutation", "bootstrap")
@@ -29,6 +30,8 @@ _FEWEST_ROWS_PER_VARIABLE = 4
 # On more, dHSIC at median bandwidths comes down to a few close pairs, and has no smooth law.
 _MOST_VARIABLES = 20
 _LEAST_GAMMA_LEVEL = 0.04
+# For each row, and relative to the kernels' size: how far rounding can move the statistic.
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,25 @@ def obstacle(variables: Sequence[Variable], fewest: int) -> str | None:
     if n / sparseness(first) / sparseness(second) < fewest:
         return f"too few rows carry information on both {first.name!r} and {second.name!r}"
     return None
+
+
+def _contrast(variable: Variable) -> float:
+    """How much more a row is like itself than like another, relative to the first."""
+    (variable,) = rescaled([variable.representative])
+    return float(1 - variable.row_means.mean() / variable.diagonal.mean())
+
+
+def check_contrast(variables: Sequence[Variable]) -> None:
+    """Refuse kernels of the user's choosing so flat that rounding would decide the verdict."""
+    if all(v.by_median_rule or v.bandwidth == 0 for v in variables):
+        return
+    contrasts = list(map(_contrast, variables))
+    second, first = np.argsort(contrasts)[-2:]
+    if max(contrasts[first], 0) * contrasts[second] < _ROUNDING * variables[0].n:
+        raise InputError(
+            f"The kernel of {variables[second].name!r} is so nearly constant that the statistic is "
+            "lost in rounding. Use a smaller bandwidth, in the variable's units, or the default."
+        )
 
 
 def _automatic(test: str, variables: Sequence[Variable]) -> str:
@@ -99,7 +121,14 @@ def choose(
     test: str, method: str, variables: Sequence[Variable], alpha: float, *, independent_rows: bool
 ) -> Choice:
     """Settle `method` for the test with this key of `TEST_NAMES`."""
+    if test != "cgkdm":
+        check_contrast(variables)
     notes = []
+    if any(scale_exponents(variables)):
+        notes.append(
+            "The kernels are very large or very small, so the statistic is that of kernels "
+            "rescaled to a diagonal near 1. That does not change the p-value."
+        )
     if not independent_rows:
         if method not in ("auto", "permutation"):
             notes.append(

@@ -81,4 +81,7 @@ def sparseness(variable: Variable) -> float:
     """1 if all rows carry the centred kernel alike, and 1/p if a share p of them carries it all."""
     variable = variable.representative
     weights = variable.diagonal - 2 * variable.row_means + variable.row_means.mean()
+    if not 0 < (largest := np.abs(weights).max()) < math.inf:
+        return 1.0
+    weights /= largest
     return float(np.mean(weights**2) / max(weights.mean() ** 2, 1e-300))

@@ -1,14 +1,17 @@
 """The weights of the chi-squares whose sum n·dHSIC approaches under independence."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from causalanm.independence.products import Products
+from causalanm.independence.factors import Factor
+from causalanm.independence.products import Picks, Products
 from causalanm.independence.variables import Floats, Variable
 
 _N_PRODUCTS, _N_LEADING = 200, 60
+
+_Terms = tuple[Floats, Floats, Floats]
+"""The product features' second moments, split by how many variables vary: none, one or more."""
 
 
 def _all_but_each(terms: Sequence[Floats]) -> list[Floats]:
@@ -39,17 +42,35 @@ def dense_weights(variables: Sequence[Variable]) -> Floats:
     return np.linalg.eigvalsh(matrix + joint) / n
 
 
-def leading_weights(variables: Sequence[Variable]) -> Floats:
-    """The largest weights, from the variables' factors and at a cost that ignores the rows.
+def _joined(left: _Terms, i: Picks, right: _Terms, j: Picks) -> _Terms:
+    none, one, more = (term[np.ix_(i, i)] for term in left)
+    other_none, other_one, other_more = (term[np.ix_(j, j)] for term in right)
+    more *= other_none + other_one + other_more
+    more += one * (other_one + other_more) + none * other_more
+    one *= other_none
+    one += none * other_one
+    none *= other_none
+    return none, one, more
+
+
+def factor_weights(factors: Sequence[Factor]) -> Floats:
+    """The largest weights, from the factors' moments and at a cost that ignores the rows.
 
     They are the eigenvalues of the product features' covariance under independence, less the part
     that each variable explains alone, which the statistic's marginal terms take out.
     """
-    factors = [variable.factor for variable in variables]
-    indices = Products(factors, range(len(factors)), _N_PRODUCTS + 4 * len(factors)).indices()
-    seconds = [f.second_moments[np.ix_(i, i)] for f, i in zip(factors, indices, strict=True)]
-    firsts = [np.outer(f.means[i], f.means[i]) for f, i in zip(factors, indices, strict=True)]
-    covariance = np.asarray(math.prod(seconds) - math.prod(firsts))
-    for second, first, others in zip(seconds, firsts, _all_but_each(firsts), strict=True):
-        covariance -= (second - first) * others
-    return np.linalg.eigvalsh(covariance)[-_N_LEADING:]
+
+    def terms(position: int, count: int) -> _Terms:
+        factor = factors[position]
+        none = np.outer(factor.means[:count], factor.means[:count])
+        return none, factor.second_moments[:count, :count] - none, np.zeros_like(none)
+
+    d = len(factors)
+    products = Products([factor.strengths for factor in factors], range(d), _N_PRODUCTS + 4 * d)
+    *_, covariance = products.fold(terms, _joined)
+    return np.asarray(np.linalg.eigvalsh(covariance)[-_N_LEADING:], np.float64)
+
+
+def leading_weights(variables: Sequence[Variable]) -> Floats:
+    """`factor_weights` of the variables' own factors."""
+    return factor_weights([variable.factor for variable in variables])

@@ -1,9 +1,12 @@
 """The low-rank statistic against the exact one, and what runs on large tables."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 from causalanm import InputError, dhsic_test, independence_test, rank_dags, verify_dag
+from causalanm.independence import low_rank, statistics
 from causalanm.independence.kernels import prepare
 from causalanm.independence.low_rank import COARSE, FINE
 from causalanm.independence.procedures import Engine
@@ -61,3 +64,40 @@ def test_dags_on_many_rows(test, rng):
     data = {"x": x, "y": np.cos(x) + rng.normal(size=8000)}
     assert not verify_dag(data, "x -> y", test=test, alpha=0.01, rng=0).rejected
     assert list(rank_dags(data, test=test, rng=0).best.edges) == [("x", "y")]
+
+
+@pytest.mark.parametrize("most", [COARSE, FINE])
+def test_dropping_unused_features_changes_nothing(most, rng, monkeypatch):
+    data = np.hstack([rng.standard_t(2, (1500, 14)), rng.integers(3, size=(1500, 6))])
+
+    def outcome():
+        statistic = Engine(most).dhsic(prepare(Table(data), "auto", 6.0).as_given)
+        stored = sum(factor.features.shape[1] for factor in statistic._factors)
+        return (statistic.value, statistic.law("eigenvalue").critical_value(0.05)), stored
+
+    whole, _ = outcome()
+    for module in (low_rank, statistics):
+        monkeypatch.setattr(module, "MOST_CACHED_CELLS", 0)
+    cut, stored = outcome()
+    assert cut == pytest.approx(whole, rel=1e-9)
+    assert stored <= 2 * max(most, 40) + 20
+
+
+def test_a_wide_table_takes_little_memory(rng):
+    data = rng.normal(size=(5200, 100))
+    data[:, 7] += 0.3 * data[:, 3] ** 2
+    tracemalloc.start()
+    try:
+        result = independence_test(data, workers=1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (result.method, result.strongest_pair) == ("eigenvalue", (3, 7))
+    assert peak < 250 * 2**20
+
+
+def test_a_wide_kernel_on_many_rows_is_not_swamped_by_rounding(rng):
+    variables = prepare(Table(rng.normal(size=(11_000, 2))), "auto", 100.0).as_given
+    exact = Engine().dhsic(variables)
+    error = Engine(FINE).dhsic(variables).value - exact.value
+    assert abs(error) < 0.02 * exact.moments[1] ** 0.5

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import astuple
+from functools import reduce
 from itertools import permutations, product
 
 import numpy as np
@@ -10,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from causalanm import dhsic_test, pairwise_hsic_test
+from causalanm import InputError, cgkdm_test, dhsic_test, pairwise_hsic_test
 from causalanm.independence.bandwidth import median_bandwidth
+from causalanm.independence.interactions import Contrast, LargestInteraction
 from causalanm.independence.kernels import prepare
-from causalanm.independence.laws import ChiSquareSum
+from causalanm.independence.laws import ChiSquareSum, Gamma
 from causalanm.independence.moments import Summary, permutation_moments
 from causalanm.independence.spectrum import dense_weights, leading_weights
 from causalanm.independence.statistics import DHSIC
@@ -233,3 +235,41 @@ def test_an_approximation_hands_over_on_sparse_data(method, rng):
 @pytest.mark.parametrize("method", ["permutation", "gamma", "eigenvalue"])
 def test_a_kernel_that_finds_no_rows_alike_sees_nothing(method, rng):
     assert dhsic_test(rng.normal(size=(50, 2)), bandwidth=1e-12, method=method).pvalue == 1
+
+
+@pytest.mark.parametrize("law", [Gamma(1.0, 2.0), ChiSquareSum(np.ones(1), np.ones(1))])
+def test_a_statistic_that_is_not_a_number_has_no_tail(law):
+    with pytest.raises(InputError, match="not a finite number"):
+        law.tail(math.nan)
+
+
+def test_limit_moments_that_underflow_reject_nothing(rng):
+    assert cgkdm_test(rng.normal(size=(1001, 100)), sigma=0.01).pvalue == 1
+
+
+def test_leading_weights_match_the_covariance_of_all_products(rng):
+    variables = [disc(*rng.integers(levels, size=80)) for levels in (2, 3, 4, 5)]
+    seconds = [v.factor.second_moments for v in variables]
+    firsts = [np.outer(v.factor.means, v.factor.means) for v in variables]
+    covariance = reduce(np.kron, seconds) + 3 * reduce(np.kron, firsts)
+    for j in range(4):
+        covariance -= reduce(np.kron, [*firsts[:j], seconds[j], *firsts[j + 1 :]])
+    assert leading_weights(variables) == pytest.approx(np.linalg.eigvalsh(covariance)[-60:])
+
+
+def test_shared_laws_of_many_pairs_agree_with_each_pair_s_own(rng):
+    data = np.vstack([rng.normal(size=(20, 400)), rng.exponential(size=(20, 400))])
+    data = np.vstack([data, rng.poisson(rng.uniform(0.3, 3, (20, 1)), (20, 400))])
+    data[1] += 0.2 * data[0]
+    variables = [Points(name, values[None]) for name, values in enumerate(data)]
+    search, contrasts = LargestInteraction(variables, 2), list(map(Contrast, variables))
+    laws = [
+        ChiSquareSum.completed(np.kron(contrasts[i]._strengths, contrasts[j]._strengths), 0, 2)
+        for i, j in search.subsets
+    ]
+    bound = sum(law.tail(14.0) for law in laws)
+    assert 0.01 < bound < 0.5
+    assert search.law("eigenvalue").tail(14.0) == pytest.approx(bound, rel=0.005)
+    own = [len(laws) * law.tail(s) for law, s in zip(laws, search.observed_scores, strict=True)]
+    assert min(own) < 1
+    assert search.limit_pvalues() == pytest.approx(np.minimum(own, 1))
