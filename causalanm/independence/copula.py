@@ -1,10 +1,12 @@
 """The copula measure of Roy, Goswami and Murthy, whose statistic is n·dHSIC on ranks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
+from numpy.typing import NDArray
 
 from causalanm.errors import InputError, check_choice
 from causalanm.independence.variables import Floats, Points, Variable
@@ -15,6 +17,8 @@ Sigma = float | str
 BANDWIDTHS = {"small": 0.2, "large": 1.0}
 # The kernel must neither vanish between neighbouring ranks nor be flat to rounding error.
 _SIGMA_RANGE = (0.01, 20)
+# A smaller share of a measure's range is rounding error, and must not be magnified.
+_LEAST_SHARE = 1e-10
 
 
 def resolve_sigma(sigma: Sigma, n_variables: int) -> float:
@@ -44,6 +48,43 @@ def rankable(variables: Sequence[Variable]) -> list[Points]:
             )
         ordered.append(variable)
     return ordered
+
+
+class Ranks:
+    """The midranks over n of variables that have an order, as `grades` of the shape (d, n)."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.variables = rankable(variables)
+        self.grades = np.array([variable.grades for variable in self.variables])
+        self.d, self.n = self.grades.shape
+
+    @cached_property
+    def tie_sizes(self) -> NDArray[np.int32]:
+        """How many rows share each row's value, itself included, in the shape (d, n)."""
+        sizes = np.empty(self.grades.shape, np.int32)
+        for grades, own in zip(self.grades, sizes, strict=True):
+            doubled = np.rint(2 * self.n * grades).astype(np.intp)
+            own[:] = np.bincount(doubled)[doubled]
+        return sizes
+
+    @property
+    def has_ties(self) -> bool:
+        return bool(self.tie_sizes.max() > 1)
+
+    def tie_correction(self, of_copies: Callable[[Floats, Floats], float]) -> float:
+        """The share of a measure's range that the ties leave it; 1 without ties.
+
+        `of_copies(grades, tie_sizes)` is the measure of d copies of one variable, less its null
+        mean. Pairs enter by their geometric mean, which on two variables is the correction of
+        Kendall's tau-b and of Spearman's rho.
+        """
+        if not self.has_ties:
+            return 1.0
+        untied = of_copies(np.arange(1, self.n + 1) / self.n, np.ones(self.n))
+        own = zip(self.grades, self.tie_sizes, strict=True)
+        shares = np.array([of_copies(grades, sizes.astype(np.float64)) for grades, sizes in own])
+        roots = np.sqrt(np.maximum(shares / untied, _LEAST_SHARE))
+        return float(np.outer(roots, roots)[np.triu_indices(self.d, 1)].mean())
 
 
 def _uniform_row_mean(x: Floats, sigma: float) -> Floats:

@@ -1,6 +1,7 @@
 """Kernel measures of dependence, as plain numbers."""
 
 import math
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +10,9 @@ from numpy.typing import ArrayLike
 from causalanm.compute.threads import interruptibly, serial_blas
 from causalanm.errors import InputError, check_choice
 from causalanm.independence.copula import (
+    Ranks,
     Sigma,
     population_normaliser,
-    rankable,
     resolve_sigma,
     sample_normaliser,
 )
@@ -19,20 +20,33 @@ from causalanm.independence.kernels import BandwidthOption, KernelOption, prepar
 from causalanm.independence.low_rank import FINE
 from causalanm.independence.pair_sum import pair_sums
 from causalanm.independence.procedures import Engine
+from causalanm.independence.statistics import scale_exponents
 from causalanm.independence.variables import Floats, Points, Variable
 from causalanm.resampling.plan import Seed, generator
 from causalanm.resampling.streams import unchanged
 from causalanm.tables.columns import Data, Table
+from causalanm.tables.limits import check_variables
 
 # A measure is computed once, so it can afford every pair of this many rows.
 MOST_PAIRED_ROWS = 50_000
 
 
-def _dhsic(variables: Sequence[Variable]) -> float:
+def dhsic_of(variables: Sequence[Variable]) -> float:
     n = variables[0].n
     with serial_blas():
         engine = Engine(None if n <= MOST_PAIRED_ROWS else FINE)
-        return interruptibly(lambda: engine.dhsic(variables).value) / n
+        value = interruptibly(lambda: engine.dhsic(variables).value) / n
+    exponent = sum(scale_exponents(variables))
+    if (
+        value
+        and not sys.float_info.min_exp <= math.frexp(value)[1] + exponent <= sys.float_info.max_exp
+    ):
+        raise InputError(
+            f"dHSIC is about 1e{math.log10(value) + exponent * math.log10(2):.0f} with these "
+            "kernels, beyond the range of floating-point numbers. Divide each kernel by the mean "
+            "of its diagonal."
+        )
+    return math.ldexp(value, exponent)
 
 
 def dhsic(data: Data, *, kernel: KernelOption = "auto", bandwidth: BandwidthOption = None) -> float:
@@ -48,29 +62,50 @@ def dhsic(data: Data, *, kernel: KernelOption = "auto", bandwidth: BandwidthOpti
     >>> round(dhsic([x, y]), 6)
     0.035254
     """
-    return _dhsic(prepare(Table(data), kernel, bandwidth).canonical)
+    return dhsic_of(prepare(Table(data), kernel, bandwidth).canonical)
 
 
-def ranked_columns(data: Data) -> list[Points]:
-    return rankable(prepare(Table(data), "auto", 1.0, fewest_rows=2).canonical)
-
-
-def paired_grades(data: Data, measure: str) -> Floats:
-    """Midranks over n, in the shape (d, n), for a measure that visits every pair of rows."""
-    variables = ranked_columns(data)
-    if variables[0].n > MOST_PAIRED_ROWS:
+def check_paired_rows(n: int, measure: str) -> None:
+    if n > MOST_PAIRED_ROWS:
         raise InputError(
             f"{measure} compares all pairs of rows, and takes at most {MOST_PAIRED_ROWS:,} rows. "
             "Use a random sample, or cgkdm."
         )
-    return np.array([variable.grades for variable in variables])
+
+
+def ranks_of(data: Data, *, paired_for: str | None = None) -> Ranks:
+    """`paired_for` names the measure, if it visits every pair of rows."""
+    table = Table(data)
+    if paired_for:
+        check_paired_rows(table.n_rows, paired_for)
+    return Ranks(prepare(table, "auto", 1.0, fewest_rows=2).canonical)
+
+
+def _copula_distance(ranks: Ranks, width: float) -> float:
+    # Not `ranked`, which would keep each bandwidth's features for as long as the ranks.
+    return dhsic_of([Points("", grades[None], width) for grades in ranks.grades])
+
+
+def _tie_correction(ranks: Ranks, width: float) -> float:
+    def of_copies(grades: Floats, _: Floats) -> float:
+        means = Points("", grades[None], width).row_means
+        joint = Points("", grades[None], width / math.sqrt(ranks.d)).row_means.mean()
+        return float(joint - 2 * np.mean(means**ranks.d) + means.mean() ** ranks.d)
+
+    return ranks.tie_correction(of_copies)
+
+
+def cgkdm_of(ranks: Ranks, sigma: Sigma) -> float:
+    width = resolve_sigma(sigma, ranks.d)
+    largest = sample_normaliser(ranks.n, ranks.d, width) * _tie_correction(ranks, width)
+    return math.sqrt(_copula_distance(ranks, width) / largest)
 
 
 def cgkdm(data: Data, *, sigma: Sigma = "small") -> float:
     """The copula measure: 0 in the population under independence, and 1 for monotone relations.
 
-    It depends on the ranks alone, and ties get midranks. With ties a monotone relation can fall
-    short of 1, and on three or more variables the estimate can slightly exceed it.
+    It depends on the ranks alone. Ties get midranks, and the scale allows for them, so that copies
+    of one variable still give 1. On three or more variables the estimate can slightly exceed 1.
 
     Parameters
     ----------
@@ -84,11 +119,7 @@ def cgkdm(data: Data, *, sigma: Sigma = "small") -> float:
     >>> round(cgkdm([[1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5]]), 4)
     0.832
     """
-    variables = ranked_columns(data)
-    d, n = len(variables), variables[0].n
-    width = resolve_sigma(sigma, d)
-    distance = _dhsic([variable.ranked(width) for variable in variables])
-    return math.sqrt(distance / sample_normaliser(n, d, width))
+    return cgkdm_of(ranks_of(data), sigma)
 
 
 def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small", rough: bool = False) -> float:
@@ -107,6 +138,7 @@ def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small", rough: bool 
     matrix = np.asarray(correlation, np.float64)
     if matrix.ndim == 0:
         matrix = np.array([[1, matrix], [matrix, 1]])
+    check_variables(len(matrix))
     valid = (
         matrix.ndim == 2 and len(matrix) == matrix.shape[1] > 1 and np.allclose(matrix, matrix.T)
     )
@@ -118,7 +150,8 @@ def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small", rough: bool 
     strengths, axes = np.linalg.eigh(matrix)
     # Quasi-random points integrate far better than a sample. The scramble is part of the rule.
     points = norm.ppf(qmc.Sobol(len(matrix), seed=0).random(2**12 if rough else 2**15))
-    return cgkdm(points @ (axes * np.sqrt(strengths.clip(min=0))).T[::-1], sigma=sigma)
+    columns = (points @ (axes * np.sqrt(strengths.clip(min=0))).T[::-1]).T
+    return cgkdm_of(Ranks([Points("", column[None], 1.0) for column in columns]), sigma)
 
 
 def copula_mmd(
@@ -132,7 +165,8 @@ def copula_mmd(
 ) -> float:
     """Póczos, Ghahramani and Schneider's estimates of the copula's squared distance from uniform.
 
-    Both compare the ranks with fresh uniform points, so they are random given the data.
+    Both compare the ranks with fresh uniform points, so they are random given the data. Where a
+    variable has ties, the points are tied in the same way.
 
     Parameters
     ----------
@@ -144,8 +178,29 @@ def copula_mmd(
         Whether to put the estimate on the scale of the square of `cgkdm`.
     """
     check_choice("estimator", estimator, ("U", "B"))
-    grades = paired_grades(data, f"Type {estimator}")
-    d, n = grades.shape
+    ranks = ranks_of(data, paired_for=f"Type {estimator}")
+    return copula_mmd_of(ranks, estimator, sigma, generator(rng), n_uniform, normalised)
+
+
+def _tied_alike(uniform: Floats, ranks: Ranks) -> Floats:
+    """Points that fall among the ranks of a tie move to its midrank, as the data did."""
+    moved = uniform.copy()
+    for points, grades, tie_sizes in zip(moved, ranks.grades, ranks.tie_sizes, strict=True):
+        rows = np.argsort(grades)[(points * ranks.n).astype(np.intp)]
+        np.copyto(points, grades[rows], where=tie_sizes[rows] > 1)
+    return moved
+
+
+def copula_mmd_of(
+    ranks: Ranks,
+    estimator: str,
+    sigma: Sigma,
+    stream: np.random.Generator,
+    n_uniform: int | None = None,
+    normalised: bool = True,
+) -> float:
+    grades, d, n = ranks.grades, ranks.d, ranks.n
+    check_paired_rows(n, f"Type {estimator}")
     m = n if n_uniform is None else n_uniform
     if (
         not isinstance(m, int | np.integer)
@@ -157,7 +212,7 @@ def copula_mmd(
             f"number of rows; it is {n_uniform!r}."
         )
     width = resolve_sigma(sigma, d)
-    uniform = generator(rng).random((d, m))
+    uniform = _tied_alike(stream.random((d, m)), ranks)
 
     def over_pairs(points: Floats) -> float:
         coordinates, rows = Points("", points, width).coordinates, unchanged(1, points.shape[1])
@@ -170,4 +225,9 @@ def copula_mmd(
     else:
         same_row = np.exp(-np.sum((grades - uniform) ** 2, axis=0) / (2 * width**2)).sum()
         estimate = (within_data + within_uniform - between + 2 * same_row) / (n * (n - 1))
-    return float(estimate / (population_normaliser(d, width) if normalised else 1))
+    if not normalised:
+        return float(estimate)
+    if ranks.has_ties:
+        # Only the distance is rescaled. With a rare value, the points' noise would swamp it.
+        estimate += _copula_distance(ranks, width) * (1 / _tie_correction(ranks, width) - 1)
+    return float(estimate / population_normaliser(d, width))

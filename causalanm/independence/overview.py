@@ -10,8 +10,9 @@ import pandas as pd
 
 from causalanm.errors import InputError
 from causalanm.independence import concordance
-from causalanm.independence.copula import BANDWIDTHS, Sigma
-from causalanm.independence.measures import cgkdm, cgkdm_normal, copula_mmd, dhsic, ranked_columns
+from causalanm.independence.copula import BANDWIDTHS, Ranks, Sigma
+from causalanm.independence.kernels import prepare
+from causalanm.independence.measures import cgkdm_normal, cgkdm_of, copula_mmd_of, dhsic_of
 from causalanm.resampling.plan import Seed, generator
 from causalanm.resampling.verdicts import sections
 from causalanm.tables.columns import Data, Table
@@ -38,11 +39,11 @@ class DependenceMeasures:
         return sections(table, self.notes, advice)
 
 
-def _if_normal(data: Data, sigma: Sigma) -> float:
+def _if_normal(ranks: Ranks, sigma: Sigma) -> float:
     """What `cgkdm` would be under the normal copula with the data's rank correlations."""
     from scipy.special import ndtri
 
-    scores = [ndtri(column.grades - 0.5 / column.n) for column in ranked_columns(data)]
+    scores = ndtri(ranks.grades - 0.5 / ranks.n)
     return cgkdm_normal(np.corrcoef(scores), sigma=sigma, rough=True)
 
 
@@ -54,28 +55,30 @@ def dependence_measures(
     The copula measures come at both published bandwidths, or at `sigma`. `rng` draws the uniform
     points of the type U and B estimators.
     """
-    stream, table = generator(rng), Table(data, missing)
-    selection = table.select(table.names, fewest_rows=2)
-    data = {c.name: c.values.T if len(c.values) > 1 else c.as_given() for c in selection.columns}
-    measures: dict[str, Callable[[Data], float]] = {}
+    stream, prepared = generator(rng), prepare(Table(data, missing), "auto", None)
+    measures: dict[str, Callable[[Ranks], float]] = {}
     for width in BANDWIDTHS if sigma is None else [sigma]:
-        measures[f"CGKDM, sigma {width}"] = partial(cgkdm, sigma=width)
+        measures[f"CGKDM, sigma {width}"] = partial(cgkdm_of, sigma=width)
         measures[f"CGKDM of a normal copula, sigma {width}"] = partial(_if_normal, sigma=width)
         for kind in "UB":
             measures[f"type {kind}, normalised, sigma {width}"] = partial(
-                copula_mmd, estimator=kind, sigma=width, normalised=True, rng=stream
+                copula_mmd_of, estimator=kind, sigma=width, stream=stream
             )
     measures |= {
-        "Spearman's rho 1": partial(concordance.multivariate_spearman, kind=1),
-        "Spearman's rho 2": concordance.multivariate_spearman,
-        "Kendall's tau": concordance.multivariate_kendall,
-        "Blomqvist's beta": concordance.multivariate_blomqvist,
-        "Hoeffding's phi": concordance.multivariate_hoeffding,
+        "Spearman's rho 1": partial(concordance.spearman, kind=1),
+        "Spearman's rho 2": partial(concordance.spearman, kind=2),
+        concordance.KENDALL: concordance.kendall,
+        "Blomqvist's beta": concordance.blomqvist,
+        concordance.HOEFFDING: concordance.hoeffding,
     }
-    values, notes = {"dHSIC": dhsic(data)}, list(selection.notes)
+    values, notes = {"dHSIC": dhsic_of(prepared.canonical)}, list(prepared.notes)
+    try:
+        ranks = Ranks(prepared.canonical)
+    except InputError as obstacle:
+        return DependenceMeasures(values, (*notes, str(obstacle)))
     for name, measure in measures.items():
         try:
-            values[name] = measure(data)
+            values[name] = measure(ranks)
         except InputError as obstacle:
             notes.append(str(obstacle))
     return DependenceMeasures(values, tuple(dict.fromkeys(notes)))

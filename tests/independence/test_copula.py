@@ -1,11 +1,14 @@
 """The copula measure and its comparators, against Roy, Goswami and Murthy's figures."""
 
+from itertools import permutations as orderings
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import causalanm
-from causalanm import InputError, cgkdm, cgkdm_normal, cgkdm_test, copula_mmd
+from causalanm import InputError, cgkdm, cgkdm_normal, cgkdm_test, copula_mmd, dependence_measures
 from causalanm.independence import copula
 from causalanm.independence.statistics import DHSIC
 from causalanm.independence.variables import Points
@@ -164,3 +167,93 @@ def test_types_u_and_b_match_their_definitions(rng):
 def test_categories_have_no_ranks(rng):
     with pytest.raises(InputError, match="'site' has no ranks"):
         cgkdm({"site": rng.choice(list("abc"), 30), "x": rng.normal(size=30)})
+
+
+TIED = {
+    "binary": lambda z: z > 0,
+    "unbalanced": lambda z: z > 1.65,
+    "zero-inflated": lambda z: np.maximum(z - 0.85, 0),
+    "five-point": lambda z: np.digitize(z, [-1.5, -0.7, 0, 0.8]),
+}
+
+
+@pytest.mark.parametrize("d", [2, 3, 5])
+@pytest.mark.parametrize("kind", TIED)
+def test_measures_of_tied_columns_tell_independence_from_dependence(kind, d, rng):
+    noise, shared = rng.normal(size=(2000, d)), rng.normal(size=(2000, 1))
+    independent = dependence_measures(TIED[kind](noise) * 1.0, rng=0).values
+    dependent = dependence_measures(TIED[kind](shared + 0.15 * noise) * 1.0, rng=0).values
+    assert len(independent) == len(dependent) == 14
+    assert max(map(abs, independent.values())) < 0.08
+    # dHSIC alone has no scale of its own.
+    assert dependent["dHSIC"] > 20 * independent["dHSIC"]
+    assert all(0.6 < value < 1.05 for name, value in dependent.items() if name != "dHSIC")
+
+
+@pytest.mark.parametrize("d", [2, 4])
+@pytest.mark.parametrize("kind", TIED)
+def test_copies_of_a_tied_column_measure_one(kind, d, rng):
+    data = [TIED[kind](rng.normal(size=1000)) * 1.0] * d
+    names = ("spearman", "kendall", "blomqvist", "hoeffding")
+    found = [getattr(causalanm, f"multivariate_{name}")(data) for name in names]
+    assert [cgkdm(data), *found] == pytest.approx([1] * 5, abs=0.007)
+
+
+@pytest.mark.parametrize("kind", TIED)
+def test_two_tied_columns_give_the_usual_tau_b_and_rho(kind, rng):
+    z, noise = rng.normal(size=(2, 1500))
+    x, y = TIED[kind](z) * 1.0, TIED["five-point"](noise - z)
+    tau, rho = stats.kendalltau(x, y).statistic, stats.spearmanr(x, y).statistic
+    assert causalanm.multivariate_kendall([x, y]) == pytest.approx(tau, abs=2 / 1500)
+    assert causalanm.multivariate_spearman([x, y]) == pytest.approx(rho, abs=7 / 1500)
+
+
+def tie_breaks(column):
+    """Every ranking that agrees with the column, over n."""
+    ranks = np.array(list(orderings(range(1, len(column) + 1))))
+    below = np.less.outer(column, column)
+    agree = [np.less.outer(each, each)[below].all() for each in ranks]
+    return ranks[agree] / len(column)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [[0, 0, 0, 1, 1], [2, 1, 1, 0, 1]],
+        [[0, 1, 1, 1, 2, 2], [0, 0, 1, 2, 2, 3], [1, 0, 0, 4, 3, 2]],
+    ],
+)
+def test_uncorrected_measures_average_over_all_ways_to_break_ties(data, monkeypatch):
+    monkeypatch.setattr(copula.Ranks, "tie_correction", lambda *_: 1.0)
+    d, n = np.shape(data)
+    broken = np.array(list(product(*map(tie_breaks, data))))
+    below = np.all(broken[..., None] < broken[:, :, None], axis=1).mean()
+    one_sided = np.mean(np.all(broken < 0.5, axis=1) | np.all(broken > 0.5, axis=1))
+    grid = np.array(list(product(np.arange(n) / n, repeat=d)))
+
+    def distance(rankings):
+        joint = np.all(rankings[..., None] <= grid.T[:, None], axis=1).mean(axis=(0, 1))
+        return np.linalg.norm(joint - grid.prod(axis=1))
+
+    rising = np.tile(np.arange(1, n + 1) / n, (1, d, 1))
+    expected = {
+        "spearman": (d + 1) / (2**d - d - 1) * (2**d * broken.prod(axis=1).mean() - 1),
+        "kendall": (2**d * below - 1) / (2 ** (d - 1) - 1),
+        "blomqvist": (2 ** (d - 1) * one_sided - 1) / (2 ** (d - 1) - 1),
+        "hoeffding": distance(broken) / distance(rising),
+    }
+    found = {name: getattr(causalanm, f"multivariate_{name}")(data) for name in expected}
+    assert found == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_overview_agrees_with_the_single_measures(rng):
+    data = rng.integers(0, 5, (60, 3))
+    values = dependence_measures(data, sigma=0.4, rng=1).values
+    single = {
+        "dHSIC": causalanm.dhsic(data),
+        "CGKDM, sigma 0.4": cgkdm(data, sigma=0.4),
+        "type U, normalised, sigma 0.4": copula_mmd(data, sigma=0.4, normalised=True, rng=1),
+        "Spearman's rho 1": causalanm.multivariate_spearman(data, kind=1),
+        "Hoeffding's phi": causalanm.multivariate_hoeffding(data),
+    }
+    assert {name: values[name] for name in single} == pytest.approx(single)

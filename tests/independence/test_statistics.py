@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from causalanm import dhsic, dhsic_test
+from causalanm import InputError, dependent_subsets, dhsic, dhsic_test, independence_test
 from causalanm.datasets import load_weather
 from causalanm.independence.bandwidth import median_bandwidth
 from causalanm.independence.interactions import LargestInteraction
@@ -145,3 +145,57 @@ def test_bandwidth_of_many_rows_ignores_their_order(n_coordinates, rng):
 def test_extreme_magnitudes_do_not_overflow(rng):
     data = rng.uniform(-1, 1, (50, 2))
     assert dhsic(data * [1e308, 1e-300]) == pytest.approx(dhsic(data))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-30, 1e30, 1e200])
+@pytest.mark.parametrize(
+    ("d", "function", "options"),
+    [
+        (2, dhsic_test, {"method": "permutation"}),
+        (2, dhsic_test, {"method": "bootstrap"}),
+        (2, dhsic_test, {"method": "gamma"}),
+        (4, dhsic_test, {"method": "eigenvalue"}),
+        (3, independence_test, {"test": "pairwise"}),
+        (5, independence_test, {}),
+        (3, dependent_subsets, {}),
+    ],
+)
+def test_the_scale_of_a_kernel_does_not_change_the_pvalue(d, function, options, scale, rng):
+    grams = [definitions.gram(x) for x in rng.normal(size=(d, 60))]
+    options = options | {"kernel": "precomputed", "n_resamples": 99, "rng": 0}
+    plain, scaled = (function([k * each for k in grams], **options) for each in (1, scale))
+    assert scaled.pvalue == pytest.approx(plain.pvalue, rel=1e-4)
+    assert 0 < scaled.statistic < np.inf
+
+
+def test_dhsic_scales_with_its_kernels_or_is_refused(rng):
+    first, second = (definitions.gram(x) for x in rng.normal(size=(2, 30)))
+    expected = 1e50 * definitions.dhsic([first, second])
+    assert dhsic([1e250 * first, 1e-200 * second], kernel="precomputed") == pytest.approx(expected)
+    with pytest.raises(InputError, match="beyond the range of floating-point"):
+        dhsic([1e200 * first, 1e200 * second], kernel="precomputed")
+
+
+def test_a_product_of_kernels_that_overflows_gives_no_verdict(rng):
+    data = rng.normal(size=(300, 140))
+    data[0] = 1e4
+    with pytest.raises(InputError, match="not a finite number"):
+        dhsic_test(data, kernel=lambda x, y: x @ y.T, n_resamples=19, rng=0)
+
+
+def test_a_resample_that_is_not_a_number_is_not_counted(rng, monkeypatch):
+    statistic = DHSIC(as_variables(rng.normal(size=(2, 20, 1))))
+    orders = permutations(0, range(2), range(2), 20)
+    assert np.isfinite(statistic.excess(orders)).all()
+    monkeypatch.setattr(statistic, "_varying", lambda _: (np.array([0.1, np.nan]), np.zeros(2)))
+    with pytest.raises(InputError, match="not a finite number"):
+        statistic.excess(orders)
+
+
+@pytest.mark.parametrize("method", ["permutation", "gamma", "eigenvalue"])
+@pytest.mark.parametrize(
+    "options", [{"bandwidth": 1e8}, {"kernel": lambda x, y: 1e12 + np.exp(-((x - y.T) ** 2))}]
+)
+def test_a_kernel_that_is_flat_to_rounding_gives_no_verdict(options, method, rng):
+    with pytest.raises(InputError, match="lost in rounding"):
+        dhsic_test(rng.normal(size=(200, 2)), method=method, **options)
