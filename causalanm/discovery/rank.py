@@ -1,8 +1,8 @@
 """Which DAGs fit these data, and which fits best?"""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import partial
-from itertools import islice
+from operator import length_hint
 from typing import Any
 
 from causalanm.compute.jobs import map_jobs
@@ -12,45 +12,108 @@ from causalanm.discovery.examiner import Examiner, Options
 from causalanm.discovery.ranking import RankedDag, Ranking
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
-from causalanm.graphs.enumeration import all_dags, count_dags, describe_count
+from causalanm.graphs.enumeration import all_dags, count_admitted, count_dags, describe_count
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import resolve_test
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.limits import (
+    affordable_workers,
+    check_draws,
+    check_families,
+    check_fits,
+    check_variables,
+    most_fit_rows,
+)
 
 # As many as five variables have.
 MOST_DAGS = count_dags(5)
+# The DAGs in a list, and the nodes and edges of all DAGs together.
+MOST_LISTED_DAGS, MOST_PARTS = 500_000, 10_000_000
 
 # Longer lists consist mostly of hopeless DAGs, which stop resampling early.
 _MOST_DAGS_IN_FULL = 25
 
 
+def _check_parts(n_parts: int) -> None:
+    if n_parts > MOST_PARTS:
+        raise InputError(
+            f"The DAGs are over the limit of {MOST_PARTS:,} nodes and edges in all. Rank fewer "
+            "DAGs, or use fewer columns."
+        )
+
+
+def _admitted(names: tuple[Hashable, ...], known: Knowledge, has_knowledge: bool) -> list[Dag]:
+    check_variables(d := len(names))
+    count = count_admitted(names, known, MOST_DAGS) if d > 5 else 1
+    if count > MOST_DAGS:
+        left = f", and the knowledge leaves over {MOST_DAGS:,}" if has_knowledge else ""
+        raise InputError(
+            f"{d} variables have {describe_count(d)} DAGs{left}, too many to rank. Search with "
+            "discover, choose at most 5 columns (--columns), add knowledge (--tier, --forbid), "
+            "or list the DAGs to compare (dags=, or --dag once for each)."
+        )
+    _check_parts(count * (d + len(known.required)))
+    return list(all_dags(names, known))
+
+
+def _listed(dags: Iterable[GraphLike]) -> Collection[GraphLike]:
+    """The DAGs as they were given. An iterator may be endless, so it gets the lower limit."""
+    if isinstance(dags, str) or hasattr(dags, "is_directed") or not isinstance(dags, Iterable):
+        raise InputError("dags must be a list of DAGs. To test a single one, use verify_dag.")
+    if isinstance(dags, Collection):
+        if len(dags) > MOST_LISTED_DAGS:
+            raise InputError(
+                f"{len(dags):,} DAGs are over the limit of {MOST_LISTED_DAGS:,}. List fewer, or "
+                "search with discover."
+            )
+        return dags
+    listed, n_parts = [], 0
+    for dag in dags:
+        listed.append(dag)
+        if len(listed) > MOST_DAGS:
+            raise InputError(
+                f"dags yields more than {MOST_DAGS:,} DAGs, too many to rank from an iterator. "
+                f"Search with discover, or pass a list of at most {MOST_LISTED_DAGS:,}."
+            )
+        _check_parts(n_parts := n_parts + length_hint(dag))
+    return listed
+
+
 def _candidates(
     table: Table, dags: Iterable[GraphLike] | None, knowledge: Knowledge | None
 ) -> list[Dag]:
-    known, d = knowledge_about(knowledge, table.names), len(table.names)
+    known = knowledge_about(knowledge, table.names)
     if dags is None:
-        candidates = (
-            list(islice(all_dags(tuple(table.names), known), MOST_DAGS + 1))
-            if knowledge or d <= 5
-            else []
-        )
-        if not 0 < len(candidates) <= MOST_DAGS:
-            left = f", and the knowledge leaves over {MOST_DAGS:,}" if knowledge else ""
-            raise InputError(
-                f"{d} variables have {describe_count(d)} DAGs{left}, too many to rank. Search with "
-                "discover, choose at most 5 columns (--columns), add knowledge (--tier, --forbid), "
-                "or list the DAGs to compare (dags=, or --dag once for each)."
-            )
-        return candidates
-    if isinstance(dags, str) or hasattr(dags, "is_directed") or not isinstance(dags, Iterable):
-        raise InputError("dags must be a list of DAGs. To test a single one, use verify_dag.")
-    candidates = [as_dag(dag, table.find) for dag in dags]
+        return _admitted(tuple(table.names), known, knowledge is not None)
+    candidates, used, n_edges = [], set[Hashable](), 0
+    listed = _listed(dags)
+    for each in listed:
+        candidates.append(dag := as_dag(each, table.find))
+        used.update(dag.nodes)
+        n_edges += len(dag.edges)
+        # Each DAG is tested on the nodes that any of them names.
+        _check_parts(len(listed) * len(used) + n_edges)
     if not candidates:
         raise InputError("dags is empty. List some DAGs, or leave it out to rank all of them.")
     if not (admitted := [dag for dag in candidates if known.admits(dag.edges)]):
         raise InputError("The knowledge rules out every one of the DAGs. Drop some of it.")
     return admitted
+
+
+def _check_size(n_rows: int, candidates: Sequence[Dag], used: Collection[Hashable]) -> None:
+    """Refuse what is too large even if no column has categories, before any is read."""
+    d = len(used)
+    n_possible = d * 2 ** max(d - 1, 0)
+    if n_rows <= most_fit_rows(n_possible, d * n_possible, d):
+        return
+    fits: set[tuple[Hashable, frozenset[Hashable]]] = set()
+    for dag in candidates:
+        parents: dict[Hashable, list[Hashable]] = {node: [] for node in used}
+        for cause, effect in dag.edges:
+            parents[effect].append(cause)
+        fits.update((node, frozenset(own)) for node, own in parents.items())
+    check_fits(n_rows, len(fits), sum(len(own) for _, own in fits), d)
 
 
 def rank_dags(
@@ -106,17 +169,27 @@ def rank_dags(
     table = Table(data, missing, groups)
     candidates = _candidates(table, dags, knowledge)
     used = {node for dag in candidates for node in dag.nodes} or set(table.names)
+    check_draws(options.plan.n_resamples, len(used))
+    _check_size(table.n_rows, candidates, used)
     examiner = Examiner.of(table, used, options, many_dags=True)
     nodes, plan = examiner.nodes, examiner.plan
     candidates = list(dict.fromkeys(dag.among(nodes.table_order) for dag in candidates))
     families = {dag: nodes.families(dag) for dag in candidates}
+    fits = sorted({family for own in families.values() for family in own})
+    widths = [coding.n_features for coding in nodes.codings]
+    check_families(examiner.n_rows, fits, widths, examiner.n_nodes)
     # Neighbours in this order share draws, and it breaks ties without regard to names.
     candidates.sort(key=families.__getitem__)
     hurry = len(candidates) > _MOST_DAGS_IN_FULL
     # Threads share out the DAGs if there are enough, and otherwise each DAG's resamples.
-    outer, inner = (plan.workers, 1) if len(candidates) >= 4 * plan.workers else (1, plan.workers)
+    # A DAG under way holds the comparator's blocks and its draws.
+    held = examiner.n_nodes * (examiner.n_nodes * examiner.n_rows + plan.n_resamples)
+    at_once = affordable_workers(plan.workers, held)
+    outer, inner = (
+        (at_once, 1) if at_once > 1 and len(candidates) >= 4 * at_once else (1, plan.workers)
+    )
     with serial_blas(), progress_bar(progress, f"Ranking {len(candidates):,} DAGs") as advance:
-        for family in sorted({family for own in families.values() for family in own}):
+        for family in fits:
             examiner.cache.fitted(family)
         examine = partial(examiner.examine, workers=inner, also=["pairwise"], hurry=hurry)
         findings = dict(zip(candidates, map_jobs(examine, candidates, outer, advance), strict=True))

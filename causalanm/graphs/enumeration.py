@@ -1,10 +1,12 @@
 """Listing and counting all DAGs on some nodes."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, reduce
-from itertools import permutations
+from graphlib import TopologicalSorter
+from itertools import islice
 from numbers import Integral
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError, listing
@@ -16,31 +18,83 @@ if TYPE_CHECKING:
 
 Nodes = tuple[Hashable, ...]
 
+# As many as a table may have. All pairs of them are listed before the first DAG.
+MOST_NODES = 1000
 
-def all_dags(nodes: Nodes, knowledge: Knowledge) -> Iterator[Dag]:
-    """Each DAG is the one before it plus a later edge of a fixed list, so none comes up twice."""
+
+def _reach(nodes: Nodes, edges: Iterable[Edge]) -> list[int]:
+    """For each node, the mask of itself and its descendants."""
+    children: dict[Hashable, list[Hashable]] = {node: [] for node in nodes}
+    for cause, effect in edges:
+        children[cause].append(effect)
+    masks = {node: 1 << index for index, node in enumerate(nodes)}
+    for node in TopologicalSorter(children).static_order():
+        masks[node] = reduce(or_, map(masks.__getitem__, children[node]), masks[node])
+    return list(masks.values())
+
+
+def _joined(reach: list[int], cause: int, effect: int) -> list[int]:
+    """`reach` with one more edge."""
+    below = reach[effect]
+    return [mask | below if mask >> cause & 1 else mask for mask in reach]
+
+
+def _free_edges(nodes: Nodes, knowledge: Knowledge, reach: list[int]) -> Iterator[Edge]:
+    """The edges that can each be added to the required ones, whose `reach` this is."""
     position = {node: index for index, node in enumerate(nodes)}
-    free = [
-        e for e in permutations(nodes, 2) if knowledge.allows(e) and e not in knowledge.required
-    ]
+    for cause, effect in knowledge.optional_edges(nodes):
+        if not reach[position[effect]] >> position[cause] & 1:
+            yield cause, effect
 
-    def joined(reach: list[int], edge: Edge) -> list[int]:
-        """`reach` has, for each node, the mask of itself and its descendants."""
-        cause, below = position[edge[0]], reach[position[edge[1]]]
-        return [mask | below if mask >> cause & 1 else mask for mask in reach]
 
-    reach = reduce(joined, knowledge.required, [1 << index for index in range(len(nodes))])
-    stack = [(knowledge.required, reach, 0)]
-    yield Dag(nodes, knowledge.required)
+def _additions(nodes: Nodes, free: Sequence[Edge], reach: list[int]) -> Iterator[tuple[Edge, ...]]:
+    """The sets of `free` edges that leave no cycle.
+
+    Each is an earlier one plus a later edge of the list, so none comes up twice.
+    """
+    # Only paths between the ends of free edges matter, however many other nodes there are.
+    ends = {node for edge in free for node in edge}
+    kept = [index for index, node in enumerate(nodes) if node in ends]
+    position = {nodes[index]: place for place, index in enumerate(kept)}
+    reach = [sum((reach[a] >> b & 1) << place for place, b in enumerate(kept)) for a in kept]
+    stack: list[tuple[tuple[Edge, ...], list[int], int]] = [((), reach, 0)]
+    yield ()
     while stack:
         edges, reach, first = stack.pop()
         for index in range(first, len(free)):
-            cause, effect = free[index]
-            if not reach[position[effect]] >> position[cause] & 1:
+            cause, effect = position[free[index][0]], position[free[index][1]]
+            if not reach[effect] >> cause & 1:
                 grown = (*edges, free[index])
-                stack += [(edges, reach, index + 1), (grown, joined(reach, free[index]), index + 1)]
-                yield Dag(nodes, grown)
+                stack.append((edges, reach, index + 1))
+                stack.append((grown, _joined(reach, cause, effect), index + 1))
+                yield grown
                 break
+
+
+def all_dags(nodes: Nodes, knowledge: Knowledge) -> Iterator[Dag]:
+    reach = _reach(nodes, knowledge.required)
+    for added in _additions(nodes, list(_free_edges(nodes, knowledge, reach)), reach):
+        yield Dag(nodes, knowledge.required + added)
+
+
+def count_admitted(nodes: Nodes, knowledge: Knowledge, most: int) -> int:
+    """The number of DAGs that `knowledge` admits, or `most` + 1 if there are more."""
+    reach = _reach(nodes, knowledge.required)
+    position = {node: index for index, node in enumerate(nodes)}
+    # Every subset of edges that fit together is a DAG too, so a few of them settle most cases.
+    free, n_together, together = [], 0, reach
+    for edge in _free_edges(nodes, knowledge, reach):
+        free.append(edge)
+        cause, effect = position[edge[0]], position[edge[1]]
+        if not together[effect] >> cause & 1:
+            n_together, together = n_together + 1, _joined(together, cause, effect)
+        if 2**n_together > most or len(free) > most:
+            return most + 1
+    count = 0
+    for count, added in enumerate(_additions(nodes, free, reach), 1):
+        if count > most or 2 ** len(added) > most:
+            return most + 1
+    return count
 
 
 def enumerate_dags(
@@ -55,7 +109,10 @@ def enumerate_dags(
     >>> sum(1 for dag in enumerate_dags(3))
     25
     """
-    names = tuple(range(nodes) if isinstance(nodes, int | Integral) else nodes)
+    given = range(nodes) if isinstance(nodes, int | Integral) else nodes
+    names = tuple(islice(given, MOST_NODES + 1))
+    if len(names) > MOST_NODES:
+        raise InputError(f"The nodes are over the limit of {MOST_NODES:,}. Choose some of them.")
     if len(set(names)) < len(names):
         raise InputError(f"Each node must be named once, and these repeat: {listing(names)}.")
     return (dag.to_networkx() for dag in all_dags(names, knowledge_about(knowledge, names)))

@@ -3,7 +3,8 @@
 import os
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from itertools import chain, filterfalse, permutations
 from typing import Any
 
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
@@ -84,7 +85,17 @@ class Knowledge:
 
     def admits(self, edges: Collection[Edge]) -> bool:
         """Whether a DAG with these edges agrees with the knowledge."""
-        return all(edge in edges for edge in self.required) and all(map(self.allows, edges))
+        return set(edges).issuperset(self.required) and all(map(self.allows, edges))
+
+    def optional_edges(self, nodes: Iterable[Hashable]) -> Iterator[Edge]:
+        """The edges among `nodes` that a DAG may have, but need not."""
+        pairs = filterfalse(self._forbidden.__contains__, permutations(nodes, 2))
+        unlisted = filterfalse(set(self.required).__contains__, pairs)
+        return (edge for edge in unlisted if not self.comes_later(*edge))
+
+    def names(self) -> list[Hashable]:
+        """Every name that the knowledge mentions."""
+        return list(dict.fromkeys(chain.from_iterable(self.required + self.forbidden + self.tiers)))
 
     def renamed(self, rename: Callable[[Hashable], Hashable]) -> "Knowledge":
         def each(lists: Iterable[Iterable[Hashable]]) -> list[tuple[Hashable, ...]]:
@@ -102,14 +113,14 @@ def knowledge_about(knowledge: Knowledge | None, nodes: Collection[Hashable]) ->
     """The `knowledge` option, checked against `nodes`. Text spells the node 0 as "0"."""
     if knowledge is not None and not isinstance(knowledge, Knowledge):
         raise InputError("knowledge must be a Knowledge, as in Knowledge(required='a -> b').")
-    by_spelling = {str(node): node for node in nodes}
-
-    def find(name: Hashable) -> Hashable:
+    known, by_spelling = knowledge or Knowledge(), {str(node): node for node in nodes}
+    present, renames = set(nodes), {}
+    for name in known.names():
         if str(name) not in by_spelling:
             raise InputError(
                 f"The knowledge names {name!r}, which is not among the variables "
                 f"{listing(nodes)}.{did_you_mean(name, nodes)}"
             )
-        return name if name in nodes else by_spelling[str(name)]
-
-    return (knowledge or Knowledge()).renamed(find)
+        if name not in present:
+            renames[name] = by_spelling[str(name)]
+    return known.renamed(lambda name: renames.get(name, name)) if renames else known

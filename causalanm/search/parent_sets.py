@@ -13,6 +13,7 @@ _SLACK = 3.0
 # In nats: costs this close differ by rounding alone.
 TIE = 0.01
 _MOST_PARENTS = 12
+_MOST_COPIED_BYTES = 32 * 2**20
 _MOST_STEPWISE, _MOST_MARGINAL, _MOST_BY_SPREAD = 9, 3, 2
 
 
@@ -25,18 +26,22 @@ def screen(sample: Sample, node: int, among: Collection[int]) -> list[int]:
     others = [other for other in among if len(sample.functions[other])]
     if len(others) <= _MOST_STEPWISE or not len(sample.functions[node]):
         return others[:_MOST_STEPWISE]
-    functions = np.concatenate([sample.functions[other] for other in others])
+    blocks = [sample.functions[other] for other in others]
+    # One product is quicker than many small ones, but each thread would hold its own copy.
+    if sum(block.nbytes for block in blocks) <= _MOST_COPIED_BYTES:
+        blocks = [np.concatenate(blocks)]
     sizes = np.array([len(sample.functions[other]) for other in others])
     starts = np.cumsum(sizes) - sizes
 
     def gains(response: np.ndarray) -> np.ndarray:
         response = response.clip(*np.quantile(response, [0.01, 0.99]))
-        each = (functions @ response) ** 2 / (2 * len(response) * response.var() + 1e-12)
+        products = np.concatenate([block @ response for block in blocks])
+        each = products**2 / (2 * len(response) * response.var() + 1e-12)
         running = np.cumsum(each - COEFFICIENT_CHARGE)
         return np.maximum.reduceat(running, starts) - np.append(0, running)[starts]
 
     residual = sample.values[node] - sample.values[node].mean()
-    marginal, axes = np.argsort(-gains(residual)), functions[:0]
+    marginal, axes = np.argsort(-gains(residual)), blocks[0][:0]
     chosen: list[int] = []
     for _ in range(_MOST_STEPWISE):
         gain = gains(residual)

@@ -1,7 +1,7 @@
 """RESIT, of Peters, Mooij, Janzing and Schölkopf (2014): peel off sinks, then prune."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from causalanm.search.score import Parents, Sample
 
 MOST_NODES = 50
 _NULL_SPREAD = 2**0.5
+_CACHE_BYTES = 2**30
 
 
 def _residual_maker(
@@ -24,7 +25,8 @@ def _residual_maker(
     # Quantile residuals and jitter need some uniform values, and any will do.
     uniforms = np.random.default_rng(0).random((d, 2, n))
 
-    @cache
+    # Each node's fits hold a copy of every variable's functions.
+    @lru_cache(max(1, _CACHE_BYTES // (1 + sum(each.nbytes for each in sample.functions))))
     def series(node: int) -> SeriesFits:
         return SeriesFits(sample.functions, sample.targets[node], robust=True, interactions=False)
 
