@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,7 @@ from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.interactions import LargestInteraction
-from causalanm.resampling.pvalues import count_pvalue
-from causalanm.resampling.verdicts import verdict_of
+from causalanm.independence.max_t import judge_subsets, search_subsets
 
 if TYPE_CHECKING:
     from causalanm.discovery.verify import Verification
@@ -30,19 +30,17 @@ _SHARE_LEFT = 0.6
 
 def _dependent_pairs(examiner: Examiner, dag: Dag) -> tuple[list[Dependence], dict[Edge, float]]:
     """The dependent pairs by Westfall and Young's adjustment, and every ordered pair's score."""
-    plan, names = examiner.plan, examiner.nodes.names
-    search = LargestInteraction(examiner.cache.variables(dag), 2)
-    scheme = examiner.row_plan(dag).schemes[-1]
+    plan, null = examiner.plan, examiner.null(dag)
     # Each of these resamples costs a refit, and a fifth of them resolves alpha well enough.
-    resamples = range(min(plan.n_resamples, round(10 / plan.alpha) - 1))
-    largest = examiner.draw(dag, search.scores, scheme, resamples, plan.workers).max(axis=1)
+    plan = replace(plan, n_resamples=min(plan.n_resamples, round(10 / plan.alpha) - 1))
+    search = partial(search_subsets, null, sizes=range(2, 3), plan=plan)
+    pairs, _, _ = judge_subsets(search, examiner.row_plan(dag), plan.alpha)
     found, scores = [], {}
-    for index in np.argsort(-search.observed_scores):
-        first, second = (names[node] for node in search.subsets[index])
-        score = scores[first, second] = scores[second, first] = search.observed_scores[index]
-        pvalue = count_pvalue(largest - score + search.tolerance(score))
-        if verdict_of(pvalue, plan.alpha) == "rejected":
-            found.append(Dependence(tuple(sorted((first, second), key=dag.nodes.index)), pvalue))
+    for names, each in sorted(pairs.items(), key=lambda item: -item[1].score):
+        first, second = sorted(names, key=examiner.nodes.position.__getitem__)
+        scores[first, second] = scores[second, first] = each.score
+        if each.dependent:
+            found.append(Dependence(tuple(sorted(names, key=dag.nodes.index)), each.pvalue))
     return found, scores
 
 

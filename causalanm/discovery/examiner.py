@@ -1,33 +1,25 @@
 """Testing DAGs against one table under one set of options: the core of verifying and ranking."""
 
 import math
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from causalanm.compute.threads import Progress
 from causalanm.discovery.nodes import Nodes
-from causalanm.discovery.refit_null import RefitNull
+from causalanm.discovery.refit_null import DagNull, Regenerator
 from causalanm.discovery.residuals import ResidualCache
 from causalanm.errors import check_choice
 from causalanm.graphs.dag import Dag
 from causalanm.independence.low_rank import COARSE
-from causalanm.independence.procedures import (
-    TESTS,
-    Engine,
-    Evidence,
-    Procedure,
-    n_comparisons,
-    procedure,
-)
-from causalanm.independence.variables import Floats
+from causalanm.independence.nulls import Null, pvalue_under, resample
+from causalanm.independence.outcomes import Evidence, Resampled
+from causalanm.independence.procedures import TESTS, Engine, procedure
 from causalanm.regression.choice import Regressor
-from causalanm.resampling.plan import Plan, draw_in_batches, fewest_resamples
-from causalanm.resampling.rows import RowModel, RowPlan
-from causalanm.resampling.schemes import Scheme
-from causalanm.resampling.streams import Orders
+from causalanm.resampling.plan import Plan
+from causalanm.resampling.row_plan import RowPlan
+from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import Table
 
@@ -38,10 +30,9 @@ _ROWS_FOR_A_PASS = 30
 # Above this, statistics are low-rank, and resampling stops as soon as the verdict is settled.
 _MOST_EXACT_ROWS = 2500
 
-# The first look comes when a p-value of alpha / 5 is within reach. A DAG is rejected there if it is
-# beyond every draw and its estimated tail is under alpha / 10**4. The chance that it would have
-# passed in full is below 1e-4 even without the second condition, so the level is unharmed.
-_FIRST_LOOK_DIVISOR = 5
+# A DAG is rejected at the first look if it is beyond every draw and its estimated tail is under
+# alpha / 10**4. The chance that it would have passed in full is below 1e-4 even without the second
+# condition, so the level is unharmed.
 _HOPELESS_DECADES = 4
 # A pass is settled at a p-value of this many times alpha. Stopping there can only lower the level.
 _CLEAR_PASS = 3
@@ -83,11 +74,12 @@ class Examiner:
             nodes, Regressor(options.regressor, options.noise, self.plan.seed)
         )
         self.n_nodes, self.n_rows = nodes.values.shape
-        self.plan.require_reach(n_comparisons(options.test, self.n_nodes))
-        self._row_model = RowModel(options.rows, nodes.groups, self.n_rows)
+        self._row_model = RowModel(
+            options.rows, nodes.groups, self.n_rows, self.plan.alpha, _ROWS_FOR_A_PASS
+        )
         self._large = self.n_rows > _MOST_EXACT_ROWS
         self._engine = Engine(COARSE if self._large else None, regrouped=options.null == "refit")
-        self._refit_null = RefitNull(self.cache, self.plan.seed, remember=many_dags)
+        self._regenerator = Regenerator(self.plan.seed, remember=many_dags)
 
     @classmethod
     def of(
@@ -98,8 +90,16 @@ class Examiner:
         return cls(nodes, options, many_dags=many_dags)
 
     def row_plan(self, dag: Dag) -> RowPlan:
-        variables = self.cache.variables(dag)
-        return self._row_model.plan([variables[self.nodes.position[name]] for name in dag.nodes])
+        groups = self._row_model.groups
+        families = self.nodes.families(dag)
+        if groups is not None:
+            families = [self.cache.within(groups).effective(family) for family in families]
+        in_order = (families[self.nodes.position[name]] for name in dag.nodes)
+        return self._row_model.plan([self.cache.fitted(family).variable for family in in_order])
+
+    def null(self, dag: Dag) -> Null:
+        refit = self.options.null == "refit"
+        return DagNull(self.cache, dag, self.plan.seed, self._regenerator if refit else None)
 
     def examine(
         self,
@@ -114,79 +114,30 @@ class Examiner:
 
         With `hurry`, or on many rows, the draws stop early if the verdict is settled.
         """
-        variables, row_plan = self.cache.variables(dag), self.row_plan(dag)
+        null, row_plan, plan = (
+            self.null(dag),
+            self.row_plan(dag),
+            replace(self.plan, workers=workers),
+        )
         tests = dict.fromkeys([self.options.test, *also])
-        procedures = [procedure(test, variables, self._engine) for test in tests]
-        pvalues = []
-        for scheme in row_plan.schemes:
-            wanted = procedures if scheme is row_plan.schemes[-1] else procedures[:1]
-            excess = self._excess(dag, wanted, scheme, workers, hurry, progress)
-            pvalues.append(procedures[0].pvalue(excess[0]))
-        verdict, notes = row_plan.judge(pvalues, self.plan.alpha)
-        if verdict == "not rejected" and self.n_rows < _ROWS_FOR_A_PASS:
-            verdict = "inconclusive"
-            notes += (
-                f"{self.n_rows} rows are too few for a non-rejection to mean anything. "
-                f"It takes at least {_ROWS_FOR_A_PASS}, and usually 100 or more.",
-            )
-        pair = None
-        if verdict == "rejected":
-            pair = procedures[0].strongest_pair(procedures[0].standings(excess[0]))
-        evidence = tuple(
-            each.evidence(draws) for each, draws in zip(procedures, excess, strict=True)
+        builders = [partial(procedure, test, engine=self._engine) for test in tests]
+        settled = self._settled if hurry or self._large else None
+        outcomes = resample(
+            null, row_plan.schemes, builders, plan, settled=settled, progress=progress
         )
-        return Finding(evidence, verdict, notes, len(excess[0]), pair)
+        again = partial(pvalue_under, null, builders[0], plan, settled=settled)
+        if caveats := self.cache.caveats(dag):
+            verdict: Verdict = "inconclusive"
+            notes = caveats
+        else:
+            verdict, notes = row_plan.judge(outcomes[0], again, plan.alpha)
+        pair = outcomes[0].strongest_pair if verdict == "rejected" else None
+        evidence = tuple(outcome.evidence for outcome in outcomes)
+        return Finding(evidence, verdict, notes, len(outcomes[0].excess), pair)
 
-    def _excess(
-        self,
-        dag: Dag,
-        procedures: Sequence[Procedure],
-        scheme: Scheme,
-        workers: int,
-        hurry: bool,
-        progress: Progress | None,
-    ) -> list[Floats]:
-        def draw(resamples: range) -> Floats:
-            def measure(orders: Orders) -> Floats:
-                return np.hstack([each.excess(orders) for each in procedures])
-
-            return self.draw(dag, measure, scheme, resamples, workers, progress)
-
-        first_look = self.plan.n_resamples
-        if hurry or self._large:
-            steps = max(_FIRST_LOOK_DIVISOR, *(each.n_comparisons for each in procedures))
-            first_look = min(first_look, fewest_resamples(self.plan.alpha, steps))
-        excess, ends = draw(range(first_look)), np.cumsum([len(each.parts) for each in procedures])
-        rest = range(first_look, self.plan.n_resamples)
-        if rest and not self._settled(procedures[0].evidence(excess[:, : ends[0]])):
-            excess = np.concatenate([excess, draw(rest)])
-        return np.hsplit(excess, ends[:-1])
-
-    def _settled(self, evidence: Evidence) -> bool:
-        hopeless = evidence.log10_pvalue < math.log10(self.plan.alpha) - _HOPELESS_DECADES
-        return hopeless or (self._large and evidence.pvalue >= _CLEAR_PASS * self.plan.alpha)
-
-    def draw(
-        self,
-        dag: Dag,
-        measure: Callable[[Orders], Floats],
-        scheme: Scheme,
-        resamples: range,
-        workers: int,
-        progress: Progress | None = None,
-    ) -> Floats:
-        """`measure` on each of these resamples of `dag`'s null."""
-        families = self.nodes.families(dag)
-        causes_first = [families[self.nodes.position[name]] for name in dag.causal_order()]
-
-        def draw_batch(batch: range) -> Floats:
-            if self.options.null == "refit":
-                return measure(self._refit_null.orders(causes_first, scheme, batch))
-            return measure(scheme(self.plan.seed, batch, range(self.n_nodes), self.n_rows))
-
-        return draw_in_batches(
-            draw_batch, resamples, (self.n_nodes, self.n_rows), workers, progress
-        )
+    def _settled(self, outcome: Resampled) -> bool:
+        hopeless = outcome.evidence.log10_pvalue < math.log10(self.plan.alpha) - _HOPELESS_DECADES
+        return hopeless or (self._large and outcome.pvalue >= _CLEAR_PASS * self.plan.alpha)
 
     def notes(self) -> list[str]:
         """What was done with the data, and cautions about the options."""

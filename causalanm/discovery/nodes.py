@@ -11,6 +11,7 @@ from causalanm.tables.checks import Column
 from causalanm.tables.coding import MOST_LEVELS, Coding
 from causalanm.tables.columns import Table
 from causalanm.tables.outliers import describe_wild, wild_cells
+from causalanm.tables.repeats import without_repeats
 from causalanm.tables.scaling import canonical_order
 
 Family = tuple[int, tuple[int, ...]]
@@ -38,17 +39,20 @@ class Nodes:
         self.table_order = tuple(name for name in table.names if name in used)
         fewest = max(FEWEST_ROWS, 2 * len(used))
         selection = table.select(self.table_order, fewest_rows=fewest, distinct=True)
+        selection = without_repeats(selection)
         self.rows, self.groups, self._seed = selection.rows, selection.groups, seed
         self.index = self.rows if table.index is None else table.index[self.rows]
         for column in selection.columns:
             _check_shape(column)
-        wild = wild_cells(selection.columns) & tame
+        wild = np.zeros((len(used), len(self.rows)), bool)
+        if tame:
+            wild = wild_cells(selection.columns)
         self.notes = (*selection.notes, *describe_wild(selection.columns, wild, self.rows))
         order = canonical_order(selection.columns)
         self.columns, self.wild = [selection.columns[i] for i in order], wild[order]
         self.names = [column.name for column in self.columns]
         self.position = {name: position for position, name in enumerate(self.names)}
-        self.codings = list(map(Coding.of, self.columns, ~self.wild))
+        self.codings = list(map(Coding.of, self.columns, ~self.wild, order))
         self.values = np.array([self._standard(node) for node in range(len(order))])
 
     def _standard(self, node: int) -> NDArray[np.float64]:
@@ -62,6 +66,10 @@ class Nodes:
             )
         values[wild] = self.generator(node, "stand-ins").choice(values[~wild], wild.sum())
         return values
+
+    def known(self, nodes: list[int]) -> NDArray[np.bool_]:
+        """The rows in which none of `nodes` has a wild cell."""
+        return np.asarray(~self.wild[nodes].any(axis=0))
 
     def generator(self, node: int, purpose: str) -> np.random.Generator:
         """A stream that is the same in every DAG."""

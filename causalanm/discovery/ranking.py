@@ -9,7 +9,7 @@ import pandas as pd
 from causalanm.discovery.reports import ranking_report
 from causalanm.graphs import arrow_text
 from causalanm.graphs.dag import Dag, Edge
-from causalanm.independence.procedures import Evidence
+from causalanm.independence.outcomes import Evidence
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
 

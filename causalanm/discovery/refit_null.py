@@ -13,10 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.discovery.nodes import Family
-from causalanm.discovery.residuals import FittedNode, ResidualCache
+from causalanm.discovery.residuals import ResidualCache
+from causalanm.graphs.dag import Dag
+from causalanm.independence.variables import Variable
 from causalanm.regression.fit import Floats
 from causalanm.resampling.schemes import Scheme
-from causalanm.resampling.streams import Orders, permutations
+from causalanm.resampling.streams import Orders
 
 _MEMORY_BYTES = 256 * 2**20
 _RESTORING_REFITS = 24
@@ -32,29 +34,46 @@ class _Draws(NamedTuple):
     exact: Floats | None
 
 
-def _order_like(fitted: FittedNode, residuals: Floats) -> NDArray[np.int32]:
+def _order_like(rows_by_rank: NDArray[np.integer], residuals: Floats) -> NDArray[np.int32]:
     """For each of `residuals`, (n_resamples, n), the observed row of the same rank."""
     order = np.empty(residuals.shape, np.int32)
-    np.put_along_axis(order, np.argsort(residuals), fitted.rows_by_residual[None], 1)
+    np.put_along_axis(order, np.argsort(residuals), rows_by_rank[None], 1)
     return order
 
 
-class RefitNull:
-    """Draws row orders for any DAG on the cache's nodes.
+def _matched_in_view(
+    scheme: Scheme, rows: NDArray[np.int32], observed: Floats, refitted: Floats
+) -> NDArray[np.int32]:
+    """`rows` rearranged to rank as the `refitted` residuals do, within each group of the view.
+
+    Each group thus keeps its own spread, whose link with another variable's is not on trial.
+    """
+    groups = scheme.groups_in_view
+    if groups is None:
+        return _order_like(np.argsort(observed, kind="stable"), refitted)
+    labels, order = np.broadcast_to(groups.labels, rows.shape), np.empty_like(rows)
+    ranked = np.take_along_axis(rows, np.lexsort((observed.take(rows), labels)), 1)
+    np.put_along_axis(order, np.lexsort((refitted, labels)), ranked, 1)
+    return order
+
+
+class Regenerator:
+    """Draws row orders for any DAG on one table.
 
     A node's draws depend only on its own and its ancestors' families. With `remember`, DAGs that
     agree on those share the draws, as far as a fixed amount of memory allows.
     """
 
-    def __init__(self, cache: ResidualCache, seed: int, *, remember: bool) -> None:
-        self._cache, self._nodes, self._seed = cache, cache.nodes, seed
-        self._room = _MEMORY_BYTES if remember else 0
+    def __init__(self, seed: int, *, remember: bool) -> None:
+        self._seed, self._room = seed, _MEMORY_BYTES if remember else 0
         self._remembered: dict[tuple[frozenset[Family], Scheme, range], _Draws] = {}
         self._restorations: dict[tuple[Family, Scheme], NDArray[np.int32]] = {}
 
-    def orders(self, families: Sequence[Family], scheme: Scheme, resamples: range) -> Orders:
+    def orders(
+        self, cache: ResidualCache, families: Sequence[Family], scheme: Scheme, resamples: range
+    ) -> Orders:
         """Row orders for the DAG with these families, which come causes first."""
-        orders = np.empty((len(resamples), *self._nodes.values.shape), np.int32)
+        orders = np.empty((len(resamples), *cache.nodes.values.shape), np.int32)
         drawn: dict[int, _Draws] = {}
         lineages: dict[int, frozenset[Family]] = {}
         for family in families:
@@ -62,10 +81,11 @@ class RefitNull:
             lineage = lineages[node] = frozenset([family]).union(*(lineages[p] for p in parents))
             draws = self._remembered.get((lineage, scheme, resamples))
             if draws is None:
-                rows = scheme(self._seed, resamples, range(node, node + 1), orders.shape[2])[:, 0]
-                if parents and scheme is not permutations:
-                    rows = self._restored(family, scheme).take(rows)
-                draws = self._draw(family, drawn, rows)
+                rows = scheme.orders(self._seed, resamples, range(node, node + 1), orders.shape[2])
+                rows = rows[:, 0]
+                if parents and scheme.keeps_runs:
+                    rows = self._restored(cache, family, scheme).take(rows)
+                draws = _draw(cache, family, drawn, rows)
                 # A lineage that spans all nodes belongs to this DAG alone.
                 if self._room > 0 and len(lineage) < len(families):
                     self._room -= sum(part.nbytes for part in draws if part is not None)
@@ -73,38 +93,85 @@ class RefitNull:
             drawn[node], orders[:, node] = draws, draws.order
         return orders
 
-    def _restored(self, family: Family, scheme: Scheme) -> NDArray[np.int32]:
+    def _restored(self, cache: ResidualCache, family: Family, scheme: Scheme) -> NDArray[np.int32]:
         """The row whose noise each row should have, once what the fit absorbed is put back.
 
         A fit absorbs the slow part of dependent noise, so the residuals are less alike from row to
         row than the noise was. Refits show which part that is.
         """
         if (family, scheme) not in self._restorations:
-            fitted, n = self._cache.fitted(family), len(self._nodes.rows)
-            rows = scheme(self._seed + 2, range(_RESTORING_REFITS), range(1), n)[:, 0]
-            parents = np.repeat(self._nodes.features(family[1])[None], len(rows), axis=0)
-            refitted = _order_like(fitted, fitted.mechanism.draw(parents, parents, rows).residuals)
+            fitted, n = cache.fitted(family), len(cache.nodes.rows)
+            rows = scheme.orders(self._seed + 2, range(_RESTORING_REFITS), range(1), n)[:, 0]
+            parents = np.repeat(cache.nodes.features(family[1])[None], len(rows), axis=0)
+            parents = fitted.with_covariates(parents)
+            refitted = fitted.mechanism.draw(parents, parents, rows).residuals
             residuals = fitted.mechanism.residuals
-            absorbed = np.bincount(rows.ravel(), (residuals[rows] - residuals[refitted]).ravel(), n)
+            left = residuals[_order_like(fitted.rows_by_residual, refitted)]
+            absorbed = np.bincount(rows.ravel(), (residuals[rows] - left).ravel(), n)
             restored = residuals + _RESTORING_GAIN * absorbed / len(rows)
-            self._restorations[family, scheme] = _order_like(fitted, restored[None])[0]
+            order = _order_like(fitted.rows_by_residual, restored[None])[0]
+            self._restorations[family, scheme] = order
         return self._restorations[family, scheme]
 
-    def _before_rounding(self, node: int, draws: _Draws) -> Floats:
-        if draws.exact is not None:
-            return draws.exact
-        offsets = self._nodes.codings[node].step * (self._nodes.uniforms(node)[1] - 0.5)
-        return draws.values + offsets.take(draws.order)
 
-    def _draw(self, family: Family, drawn: Mapping[int, _Draws], rows: NDArray[np.int32]) -> _Draws:
-        node, parents = family
-        if not parents:
-            return _Draws(self._nodes.values[node].take(rows), rows, None)
-        fitted, codings = self._cache.fitted(family), self._nodes.codings
-        seen = np.concatenate([codings[p].features(drawn[p].values) for p in parents], axis=1)
-        exact = seen.copy() if fitted.mechanism.blurred.any() else seen
-        owners = np.repeat(parents, [codings[parent].n_features for parent in parents])
-        for feature in np.flatnonzero(fitted.mechanism.blurred):
-            exact[:, feature] = self._before_rounding(owners[feature], drawn[owners[feature]])
-        draw = fitted.mechanism.draw(seen, exact, rows)
-        return _Draws(draw.values, _order_like(fitted, draw.residuals), draw.exact)
+def _before_rounding(cache: ResidualCache, node: int, draws: _Draws) -> Floats:
+    if draws.exact is not None:
+        return draws.exact
+    offsets = cache.nodes.codings[node].step * (cache.nodes.uniforms(node)[1] - 0.5)
+    return draws.values + offsets.take(draws.order)
+
+
+def _draw(
+    cache: ResidualCache, family: Family, drawn: Mapping[int, _Draws], rows: NDArray[np.int32]
+) -> _Draws:
+    node, parents = family
+    if not parents:
+        return _Draws(cache.nodes.values[node].take(rows), rows, None)
+    fitted, codings = cache.fitted(family), cache.nodes.codings
+    seen = np.concatenate([codings[p].features(drawn[p].values) for p in parents], axis=1)
+    seen = fitted.with_covariates(seen)
+    exact = seen.copy() if fitted.mechanism.blurred.any() else seen
+    owners = np.repeat(parents, [codings[parent].n_features for parent in parents])
+    for feature in np.flatnonzero(fitted.mechanism.blurred):
+        exact[:, feature] = _before_rounding(cache, owners[feature], drawn[owners[feature]])
+    draw = fitted.mechanism.draw(seen, exact, rows)
+    return _Draws(draw.values, _order_like(fitted.rows_by_residual, draw.residuals), draw.exact)
+
+
+class DagNull:
+    """One DAG's residuals as a `Null`. Without a `regenerator`, they are merely reordered."""
+
+    def __init__(
+        self, cache: ResidualCache, dag: Dag, seed: int, regenerator: Regenerator | None
+    ) -> None:
+        self._cache, self._seed, self._regenerator = cache, seed, regenerator
+        self._families, self.n_rows = cache.nodes.families(dag), len(cache.nodes.rows)
+        self._causes_first = [cache.nodes.position[name] for name in dag.causal_order()]
+
+    def _seen(self, scheme: Scheme) -> dict[Family, Variable]:
+        cache = self._cache.within(scheme.within)
+        families = map(cache.effective, self._families)
+        seen = {family: cache.fitted(family).variable.seen_by(scheme) for family in families}
+        return {family: variable for family, variable in seen.items() if variable}
+
+    def variables(self, scheme: Scheme) -> list[Variable]:
+        return list(self._seen(scheme).values())
+
+    def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
+        if self._regenerator is None:
+            orders = scheme.orders(self._seed, resamples, range(width), self.n_rows)
+            return scheme.orders_in_view(orders)
+        cache = self._cache.within(scheme.within)
+        families = [cache.effective(self._families[node]) for node in self._causes_first]
+        orders = self._regenerator.orders(cache, families, scheme, resamples)
+        if scheme.sees_all and not scheme.omitted:
+            return orders
+        in_view = []
+        for (node, parents), variable in self._seen(scheme).items():
+            own = scheme.orders(self._seed, resamples, range(node, node + 1), self.n_rows)[:, 0]
+            own = scheme.orders_in_view(own)
+            if parents:
+                residuals = cache.fitted((node, parents)).mechanism.residuals.take(orders[:, node])
+                own = _matched_in_view(scheme, own, variable.traces[0], scheme.view(residuals))
+            in_view.append(own)
+        return np.stack(in_view, axis=1)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from causalanm.graphs import arrow_text
 from causalanm.graphs.dag import Dag
-from causalanm.independence.procedures import TEST_NAMES, Evidence
+from causalanm.independence.outcomes import Evidence
+from causalanm.independence.procedures import TEST_NAMES
 from causalanm.resampling.verdicts import NO_BREAK, format_level, format_pvalue, paragraph, sections
 
 if TYPE_CHECKING:

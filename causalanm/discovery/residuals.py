@@ -12,11 +12,17 @@ from causalanm.errors import InputError, listing
 from causalanm.graphs.dag import Dag
 from causalanm.independence.variables import Points
 from causalanm.regression.choice import Regressor
+from causalanm.regression.fit import Floats
+from causalanm.regression.group_levels import group_levels
 from causalanm.regression.mechanism import Mechanism
 from causalanm.regression.model import NodeModel
+from causalanm.resampling.groups import Grouping
+from causalanm.tables.coding import Coding
+from causalanm.tables.scaling import Scale
 
 # In robust standard deviations: a range of residuals below this is the error of the fit.
 _NO_NOISE = 1e-4
+_PLAIN = Coding("", Scale(0.0, 1.0), (), None, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,14 @@ class FittedNode:
 
     mechanism: Mechanism
     variable: Points
+    covariates: Floats
+    """Regressors, (k, n), that follow the parents' and stay in place in every resample."""
+
+    def with_covariates(self, parents: Floats) -> Floats:
+        if not len(self.covariates):
+            return parents
+        fixed = np.broadcast_to(self.covariates, (len(parents), *self.covariates.shape))
+        return np.concatenate([parents, fixed], axis=1)
 
     @cached_property
     def rows_by_residual(self) -> NDArray[np.int32]:
@@ -32,11 +46,26 @@ class FittedNode:
 
 
 class ResidualCache:
-    """The fits made so far. Threads may share it: a fit made twice comes out the same."""
+    """The fits made so far. Threads may share it: a fit made twice comes out the same.
 
-    def __init__(self, nodes: Nodes, regressor: Regressor) -> None:
-        self.nodes, self.regressor = nodes, regressor
+    With `groups`, each fit allows every group a level of its own.
+    """
+
+    def __init__(self, nodes: Nodes, regressor: Regressor, groups: Grouping | None = None) -> None:
+        self.nodes, self.regressor, self._groups = nodes, regressor, groups
         self._fitted: dict[Family, FittedNode] = {}
+        self._within: dict[Grouping, ResidualCache] = {}
+        self._fixed = [groups is not None and not groups.centred(v).any() for v in nodes.values]
+
+    def within(self, groups: Grouping | None) -> "ResidualCache":
+        """The fits for a test within `groups`, which a pooled fit's error would mislead."""
+        if groups is not None and groups not in self._within:
+            self._within[groups] = ResidualCache(self.nodes, self.regressor.built_in(), groups)
+        return self if groups is None else self._within[groups]
+
+    def effective(self, family: Family) -> Family:
+        """A node that is constant within the groups has nothing there for parents to explain."""
+        return (family[0], ()) if self._fixed[family[0]] else family
 
     def fitted(self, family: Family) -> FittedNode:
         if family not in self._fitted:
@@ -47,11 +76,35 @@ class ResidualCache:
         """The residuals of `dag`, in canonical order."""
         return [self.fitted(family).variable for family in self.nodes.families(dag)]
 
-    def _mechanism(self, node: int, parents: tuple[int, ...]) -> Mechanism:
+    def caveats(self, dag: Dag) -> tuple[str, ...]:
+        """Why the fits of `dag` cannot be tested, if they cannot."""
+        families = self.nodes.families(dag)
+        names = [self.nodes.names[f[0]] for f in families if self.fitted(f).mechanism.interpolates]
+        if not names:
+            return ()
+        return (
+            f"The {self.regressor.name} interpolates: it passes through the rows of "
+            f"{listing(names)} and leaves no noise to test, so any DAG would pass. Choose a "
+            "smoother regressor, such as a tree with larger leaves, or use the default.",
+        )
+
+    def _covariates(self, node: int, parents: tuple[int, ...]) -> Floats:
         nodes = self.nodes
-        x, y, uniforms = nodes.features(parents), nodes.values[node], nodes.uniforms(node)
-        codings = nodes.codings[node], [nodes.codings[parent] for parent in parents]
-        known = ~nodes.wild[[node, *parents]].any(axis=0)
+        if self._groups is None or not parents:
+            return nodes.values[:0]
+        causes = [(nodes.values[p], bool(nodes.codings[p].levels)) for p in parents]
+        known = nodes.known([node, *parents])
+        effect = nodes.codings[node].features(nodes.values[node])
+        continuous = nodes.codings[node].support is None
+        return group_levels(effect, causes, self._groups, known, robust=continuous)
+
+    def _mechanism(self, node: int, parents: tuple[int, ...], covariates: Floats) -> Mechanism:
+        nodes = self.nodes
+        x = np.concatenate([nodes.features(parents), covariates])
+        y, uniforms = nodes.values[node], nodes.uniforms(node)
+        theirs = [nodes.codings[parent] for parent in parents]
+        codings = nodes.codings[node], [*theirs, *[_PLAIN] * len(covariates)]
+        known = nodes.known([node, *parents])
         if parents and not known.all():
             # Where a wild cell takes part, the node is generated from the fit to the other rows.
             first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings)
@@ -60,15 +113,17 @@ class ResidualCache:
         return self.regressor.fit(x, y, uniforms, *codings)
 
     def _fit(self, node: int, parents: tuple[int, ...]) -> FittedNode:
-        mechanism, names = self._mechanism(node, parents), self.nodes.names
+        covariates = self._covariates(node, parents)
+        mechanism, names = self._mechanism(node, parents, covariates), self.nodes.names
         if np.ptp(mechanism.residuals) < _NO_NOISE:
             raise InputError(
                 f"{names[node]!r} is fitted exactly from {listing([names[p] for p in parents])}, "
                 "so no noise is left to test. If one column is computed from the others, leave it "
-                "out; otherwise choose a smoother regressor."
+                "out."
             )
         bandwidth = 0.0 if self.nodes.codings[node].levels and not parents else None
-        return FittedNode(mechanism, Points(names[node], mechanism.residuals[None], bandwidth))
+        variable = Points(names[node], mechanism.residuals[None], bandwidth)
+        return FittedNode(mechanism, variable, covariates)
 
     def cost(self, dag: Dag) -> float:
         """Minus the log likelihood, plus a charge for each degree of freedom and each edge."""

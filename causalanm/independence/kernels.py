@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -13,6 +13,8 @@ from causalanm.errors import InputError, check_choice, did_you_mean
 from causalanm.independence.variables import Floats, Gram, Points, Variable
 from causalanm.tables.checks import Column
 from causalanm.tables.columns import Table
+from causalanm.tables.outliers import without_codes
+from causalanm.tables.repeats import without_repeats
 from causalanm.tables.scaling import canonical_order
 
 Kernel = str | Callable[[Floats, Floats], ArrayLike]
@@ -72,6 +74,9 @@ def _from_matrix(column: Column, matrix: ArrayLike, source: str, way_out: str) -
 
 
 def _with_kernel(column: Column, kernel: Kernel, bandwidth: float | None) -> Variable:
+    if column.ordered and (kernel == "gaussian" or (kernel == "auto" and bandwidth is not None)):
+        # A declared order gives the labels ranks, and those have distances.
+        column = replace(column, levels=(), ordered=False)
     if callable(kernel):
         rows = column.values.T.copy()
         way_out = "kernel(x, y) takes two (n, n_coordinates) arrays and returns their Gram matrix."
@@ -95,12 +100,20 @@ def _with_kernel(column: Column, kernel: Kernel, bandwidth: float | None) -> Var
 
 
 def prepare(
-    table: Table, kernel: KernelOption, bandwidth: BandwidthOption, fewest_rows: int | None = None
+    table: Table,
+    kernel: KernelOption,
+    bandwidth: BandwidthOption,
+    fewest_rows: int | None = None,
+    *,
+    screened: bool = False,
 ) -> Prepared:
+    """With `screened`, the rows that would fake a dependence are left out, as a test needs."""
     names = table.names
     kernels = _per_variable("kernel", kernel, names, "auto")
     bandwidths = _per_variable("bandwidth", bandwidth, names, None)
     selection = table.select(names, fewest_rows=fewest_rows or 2 * len(names))
+    if screened and "precomputed" not in kernels:
+        selection = without_codes(without_repeats(selection))
     columns = selection.columns
     most_rows = math.isqrt(_MOST_GRAM_BYTES // 8 // len(names))
     if columns[0].values.shape[1] > most_rows and any(

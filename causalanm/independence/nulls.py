@@ -1,61 +1,124 @@
-"""A procedure's p-value and critical value, from resamples or from laws in closed form."""
+"""Null distributions by resampling: the one driver behind tests, subsets and DAGs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from causalanm.compute.threads import Progress
-from causalanm.independence.laws import Law
-from causalanm.independence.procedures import Procedure
-from causalanm.independence.variables import Floats
-from causalanm.resampling.plan import Plan, draw_in_batches
-from causalanm.resampling.pvalues import critical_value
+from causalanm.independence.outcomes import Resampled
+from causalanm.independence.procedures import Procedure, pooled_over
+from causalanm.independence.statistics import Statistic
+from causalanm.independence.variables import Floats, Variable
+from causalanm.resampling.plan import Plan, draw_in_batches, fewest_resamples
+from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.schemes import Scheme
+from causalanm.resampling.streams import Orders
+
+Builder = Callable[[Sequence[Variable]], Procedure]
+
+# The first look comes when a p-value of alpha / 5 is within reach.
+_FIRST_LOOK_DIVISOR = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """`standings` has each part's p-value and tie-break; `reported` picks the one shown."""
+class Null(Protocol):
+    """A hypothesis of independence, as the row orders that are as likely under it as the data."""
 
-    pvalue: float
-    standings: Sequence[tuple[float, float]]
-    reported: int
-    critical_value: float | None
-    null_distribution: Floats | None
+    n_rows: int
 
+    def variables(self, scheme: Scheme) -> Sequence[Variable]:
+        """What the statistic is computed on under `scheme`."""
 
-def _has_critical_value(procedure: Procedure) -> bool:
-    """A test that calibrates several statistics together has no one threshold."""
-    return procedure.n_comparisons == len(procedure.parts)
+    def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
+        """The row orders in these resamples, of at least the first `width` of those variables."""
 
 
-def by_resampling(
-    procedure: Procedure, scheme: Scheme, plan: Plan, progress: Progress | None
-) -> Outcome:
-    d, n = max(len(part.variables) for part in procedure.parts), procedure.parts[0].n
+class Reordering:
+    """The null under which each variable's rows can be reordered as they stand."""
 
-    def draw(batch: range) -> Floats:
-        return procedure.excess(scheme(plan.seed, batch, range(d), n))
+    def __init__(self, variables: Sequence[Variable], seed: int) -> None:
+        self._variables, self._seed, self.n_rows = variables, seed, variables[0].n
 
-    plan.require_reach(procedure.n_comparisons)
-    excess = draw_in_batches(draw, range(plan.n_resamples), (d, n), plan.workers, progress)
-    standings = procedure.standings(excess)
-    reported = procedure.reported_part(standings)
-    draws = procedure.parts[reported].value + excess[:, reported]
-    critical = None
-    if _has_critical_value(procedure):
-        critical = critical_value(draws, plan.alpha / procedure.n_comparisons)
-    return Outcome(procedure.pvalue(excess), standings, reported, critical, draws)
+    def variables(self, scheme: Scheme) -> list[Variable]:
+        return list(filter(None, (variable.seen_by(scheme) for variable in self._variables)))
+
+    def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
+        orders = scheme.orders(self._seed, resamples, range(width), self.n_rows)
+        return scheme.orders_in_view(orders)
 
 
-def by_laws(procedure: Procedure, laws: Sequence[Law], alpha: float) -> Outcome:
-    """Without their joint law, several statistics are combined by Bonferroni's bound."""
-    values = np.array([part.value for part in procedure.parts])
-    tails = [law.tail(value) for law, value in zip(laws, values, strict=True)]
-    standings = list(zip(tails, -values, strict=True))
-    reported = procedure.reported_part(standings)
-    critical = None
-    if _has_critical_value(procedure):
-        critical = laws[reported].critical_value(alpha / len(laws))
-    return Outcome(min(1.0, len(laws) * min(tails)), standings, reported, critical, None)
+def usable(null: Null, schemes: Schemes) -> Schemes:
+    """The schemes whose view leaves two variables to test."""
+    return tuple(scheme for scheme in schemes if len(null.variables(scheme)) > 1)
+
+
+def draw(
+    null: Null,
+    scheme: Scheme,
+    statistics: Sequence[Statistic],
+    resamples: range,
+    workers: int,
+    progress: Progress | None = None,
+) -> Floats:
+    """Each statistic's excess over the data's, in the shape (n_resamples, n_statistics)."""
+    width = max(len(each.variables) for each in statistics)
+
+    def draw_batch(batch: range) -> Floats:
+        orders = null.orders(scheme, batch, width)
+        return np.column_stack([each.excess(orders) for each in statistics])
+
+    return draw_in_batches(draw_batch, resamples, (width, null.n_rows), workers, progress)
+
+
+def resample(
+    null: Null,
+    schemes: Schemes,
+    builders: Sequence[Builder],
+    plan: Plan,
+    *,
+    settled: Callable[[Resampled], bool] | None = None,
+    progress: Progress | None = None,
+) -> list[Resampled]:
+    """Run several tests on the same resamples, each calibrated over all of `schemes` at once.
+
+    The draws stop at a first look if the first test is `settled` by then.
+    """
+    schemes = usable(null, schemes)
+    built = [[build(null.variables(scheme)) for build in builders] for scheme in schemes]
+    procedures = [pooled_over(schemes, each) for each in zip(*built, strict=True)]
+    plan.require_reach(procedures[0].n_comparisons)
+
+    def under(scheme: Scheme, own: Sequence[Procedure], resamples: range) -> list[Floats]:
+        parts = [part for each in own for part in each.parts]
+        excess = draw(null, scheme, parts, resamples, plan.workers, progress)
+        return np.hsplit(excess, np.cumsum([len(each.parts) for each in own])[:-1])
+
+    def excesses(resamples: range) -> list[Floats]:
+        drawn = [under(*each, resamples) for each in zip(schemes, built, strict=True)]
+        return [np.hstack(each) for each in zip(*drawn, strict=True)]
+
+    first_look = plan.n_resamples
+    if settled:
+        steps = max(_FIRST_LOOK_DIVISOR, *(each.n_comparisons for each in procedures))
+        first_look = min(first_look, fewest_resamples(plan.alpha, steps))
+    outcomes = list(map(Resampled, procedures, excesses(range(first_look))))
+    rest = range(first_look, plan.n_resamples)
+    if not rest or (settled and settled(outcomes[0])):
+        return outcomes
+    return [
+        Resampled(early.procedure, np.concatenate([early.excess, late]))
+        for early, late in zip(outcomes, excesses(rest), strict=True)
+    ]
+
+
+def pvalue_under(
+    null: Null,
+    build: Builder,
+    plan: Plan,
+    schemes: Schemes,
+    settled: Callable[[Resampled], bool] | None = None,
+) -> float:
+    """One test's p-value, which is 1 if the schemes see nothing to test."""
+    if not usable(null, schemes):
+        return 1.0
+    return resample(null, schemes, [build], plan, settled=settled)[0].pvalue

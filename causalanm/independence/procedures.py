@@ -1,10 +1,8 @@
 """The tests by name: which statistics each computes, and how it turns them into one p-value."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from causalanm.independence.blocks import RegroupedHSIC, merged, pooled
 from causalanm.independence.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
@@ -12,8 +10,8 @@ from causalanm.independence.interactions import LargestInteraction
 from causalanm.independence.low_rank import LowRankDHSIC
 from causalanm.independence.statistics import DHSIC, Statistic
 from causalanm.independence.variables import Floats, Variable
-from causalanm.resampling.pvalues import combined_pvalue, count_pvalue, log10_tail_estimate
-from causalanm.resampling.streams import Orders
+from causalanm.resampling.pvalues import combined_pvalue, count_pvalue
+from causalanm.resampling.schemes import Scheme
 
 TESTS = ("auto", "dhsic", "pairwise", "cgkdm")
 TEST_NAMES = {
@@ -57,26 +55,6 @@ class Engine:
         return RegroupedHSIC([*pooled(block), last], label)
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What the resamples say.
-
-    `floor` is the smallest p-value that they could have given. At the floor,
-    `log10_tail_estimate` extrapolates how far below it the p-value lies; otherwise it is None.
-    """
-
-    statistic: float
-    pvalue: float
-    floor: float
-    log10_tail_estimate: float | None
-
-    @property
-    def log10_pvalue(self) -> float:
-        """The p-value on a log scale, continued below the floor by the estimate."""
-        estimate = self.log10_tail_estimate
-        return math.log10(self.pvalue) if estimate is None else estimate
-
-
 @dataclass(frozen=True, eq=False)
 class Procedure:
     """Statistics computed on the same resamples, and calibrated together."""
@@ -89,10 +67,6 @@ class Procedure:
         """The Bonferroni factor of the p-value from resamples."""
         return 1
 
-    def excess(self, orders: Orders) -> Floats:
-        """`Statistic.excess` of each part, in the shape (n_resamples, n_parts)."""
-        return np.column_stack([part.excess(orders) for part in self.parts])
-
     def pvalue(self, excess: Floats) -> float:
         return count_pvalue(excess[:, 0]) if len(self.parts) == 1 else combined_pvalue(excess)
 
@@ -100,29 +74,31 @@ class Procedure:
         """The part whose statistic stands for the test, given each one's (p-value, tie-break)."""
         return 0
 
-    def standings(self, excess: Floats) -> list[tuple[float, float]]:
-        return [
-            (count_pvalue(draws), log10_tail_estimate(part.value, draws))
-            for part, draws in zip(self.parts, excess.T, strict=True)
-        ]
+    @property
+    def labels(self) -> list[str]:
+        return [part.label for part in self.parts]
 
-    def strongest_pair(
-        self, standings: Sequence[tuple[float, float]]
-    ) -> tuple[Hashable, ...] | None:
-        """The two variables that account for a rejection, if the test can tell."""
-        last = self.parts[-1]
-        if isinstance(last, LargestInteraction) and standings[-1][0] <= standings[0][0]:
-            return last.names
-        return None
 
-    def evidence(self, excess: Floats) -> Evidence:
-        pvalue, standings = self.pvalue(excess), self.standings(excess)
-        floor = min(1.0, self.n_comparisons / (len(excess) + 1))
-        estimate = None
-        if pvalue <= floor * (1 + 1e-9):
-            smallest = min(tail for _, tail in standings) + math.log10(len(self.parts))
-            estimate = min(smallest, math.log10(floor))
-        return Evidence(self.parts[self.reported_part(standings)].value, pvalue, floor, estimate)
+@dataclass(frozen=True, eq=False)
+class _OverSchemes(Procedure):
+    """One test under several schemes, which reports its most significant part."""
+
+    suffixes: Sequence[str]
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{part.label}, {s}" for part, s in zip(self.parts, self.suffixes, strict=True)]
+
+    def reported_part(self, standings: Sequence[tuple[float, float]]) -> int:
+        return standings.index(min(standings))
+
+
+def pooled_over(schemes: Sequence[Scheme], procedures: Sequence[Procedure]) -> Procedure:
+    """The test that calibrates each scheme's procedure together with the others."""
+    if len(schemes) == 1:
+        return procedures[0]
+    pairs = [(p, s.label) for s, own in zip(schemes, procedures, strict=True) for p in own.parts]
+    return _OverSchemes(procedures[0].name, *zip(*pairs, strict=True))
 
 
 class _Bonferroni(Procedure):
@@ -156,10 +132,24 @@ def copula_bandwidths(sigma: Sigma | None, n_variables: int) -> list[float]:
     return [resolve_sigma(each, n_variables) for each in (BANDWIDTHS if sigma is None else [sigma])]
 
 
+def _rare_levels(variables: Sequence[Variable]) -> list[Statistic]:
+    """A level's weight in dHSIC is the square of its share, so a rare dose needs its own look."""
+    if not any(variable.rare_level for variable in variables):
+        return []
+    marked = [variable.rare_level or variable for variable in variables]
+    return [LargestInteraction(marked, 2, "rare levels")]
+
+
 def procedure(
-    test: str, variables: Sequence[Variable], engine: Engine, sigma: Sigma | None = None
+    test: str,
+    variables: Sequence[Variable],
+    engine: Engine,
+    sigma: Sigma | None = None,
+    *,
+    permuted: bool = True,
 ) -> Procedure:
-    """The named test on these variables."""
+    """The named test on these variables. No law in closed form holds for their rare levels."""
+    rare = _rare_levels(variables) if test == "auto" and permuted else []
     d = len(variables)
     name = resolve_test(test, d)
     if name == "pairwise":
@@ -169,7 +159,7 @@ def procedure(
     if name == "combined":
         widened = [variable.widened(math.sqrt(d / 2)) for variable in variables]
         pair = LargestInteraction(variables, 2, "the most dependent pair")
-        return Procedure(name, [engine.dhsic(widened), pair])
+        return Procedure(name, [engine.dhsic(widened), pair, *rare])
     if name == "cgkdm":
         points = rankable(variables)
         parts = [
@@ -177,4 +167,4 @@ def procedure(
             for width in copula_bandwidths(sigma, d)
         ]
         return Procedure(name, parts)
-    return Procedure(name, [engine.dhsic(variables)])
+    return Procedure(name, [engine.dhsic(variables), *rare])

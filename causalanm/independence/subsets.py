@@ -1,7 +1,7 @@
 """Where is the dependence? The smallest dependent subsets, with family-wise error control."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -10,24 +10,24 @@ import numpy as np
 import pandas as pd
 
 from causalanm.compute.progress import progress_bar
-from causalanm.compute.threads import Progress, serial_blas
+from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError
-from causalanm.independence.interactions import LARGEST_SUBSET, LargestInteraction
+from causalanm.independence.interactions import LARGEST_SUBSET
 from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
+from causalanm.independence.max_t import SubsetTests, judge_subsets, search_subsets
 from causalanm.independence.methods import FEWEST_FOR_A_FAR_TAIL, MOST_PERMUTED_ROWS
 from causalanm.independence.moments import sparseness
-from causalanm.independence.variables import Floats, Variable
-from causalanm.resampling.plan import Plan, Seed, draw_in_batches
-from causalanm.resampling.pvalues import count_pvalue
+from causalanm.independence.nulls import Reordering
+from causalanm.independence.variables import Variable
+from causalanm.resampling.plan import Plan, Seed
+from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.rows import RowModel
-from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.verdicts import (
     Conclusion,
     format_level,
     format_pvalue,
     paragraph,
     sections,
-    verdict_of,
 )
 from causalanm.tables.columns import Data, Groups, Table, plain_names
 
@@ -93,6 +93,9 @@ class DependentSubsets(Conclusion):
             f"of any false finding is at most {format_level(self.alpha)}."
         )
         found = [row for row in self.rows if row.smallest]
+        if self.verdict == "inconclusive":
+            advice = "These data cannot settle the question as it stands. Act on the note above."
+            return sections(searched, self.notes, advice)
         if not found:
             return sections(
                 searched,
@@ -141,21 +144,7 @@ def _has_limit_law(variables: Sequence[Variable], size: int) -> bool:
     return n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= FEWEST_FOR_A_FAR_TAIL
 
 
-def _by_permutation(
-    search: LargestInteraction, scheme: Scheme, plan: Plan, progress: Progress | None
-) -> list[float]:
-    """Westfall and Young's adjustment: each score against the resamples' largest."""
-    d, n = len(search.variables), search.n
-
-    def draw(batch: range) -> Floats:
-        return search.scores(scheme(plan.seed, batch, range(d), n)).max(axis=1)
-
-    largest = draw_in_batches(draw, range(plan.n_resamples), (d, n), plan.workers, progress)
-    scores = search.observed_scores
-    return [count_pvalue(largest - score) for score in scores - search.tolerance(scores)]
-
-
-def _mark_smallest(rows: Sequence[Subset]) -> list[Subset]:
+def _mark_smallest(rows: Iterable[Subset]) -> list[Subset]:
     """`rows` come by size, so whatever lies within a subset has been seen before it."""
     found: list[set[Hashable]] = []
     marked = []
@@ -202,40 +191,32 @@ def dependent_subsets(
     [('a', 'b', 'sign'), ('c', 'd')]
     """
     plan = Plan.checked(n_resamples, alpha, rng, workers)
-    prepared = prepare(Table(data, missing, groups), kernel, bandwidth)
+    table = Table(data, missing, groups)
+    sizes = _sizes(len(table.names), max_size)
+    prepared = prepare(table, kernel, bandwidth, screened=True)
     as_given, variables = prepared.as_given, prepared.canonical
-    row_plan = RowModel(rows, prepared.groups, as_given[0].n).plan(as_given)
-    scheme = row_plan.schemes[-1]
+    null = Reordering(variables, plan.seed)
+    row_plan = RowModel(rows, prepared.groups, null.n_rows, plan.alpha).plan(as_given)
     position = {variable.name: index for index, variable in enumerate(as_given)}
-    sizes = _sizes(len(variables), max_size)
     permuted = not (row_plan.independent and _has_limit_law(variables, sizes[-1]))
     if permuted:
-        plan.require_reach(len(sizes))
-    found = []
-    for size in sizes:
-        with serial_blas(), progress_bar(progress and permuted, f"Subsets of {size}") as advance:
-            search = LargestInteraction(variables, size)
-            pvalues = (
-                _by_permutation(search, scheme, plan, advance)
-                if permuted
-                else search.limit_pvalues()
-            )
-        for subset, score, pvalue in zip(
-            search.subsets, search.observed_scores, pvalues, strict=True
-        ):
-            names = tuple(sorted((variables[j].name for j in subset), key=position.__getitem__))
-            # The sizes share the level equally.
-            pvalue = min(1.0, len(sizes) * pvalue)
-            found.append(
-                Subset(names, float(score), pvalue, verdict_of(pvalue, alpha) == "rejected", False)
-            )
-    found = _mark_smallest(found)
-    pvalue = min(row.pvalue for row in found)
+        plan.require_reach(len(sizes) * len(row_plan.schemes))
+    with serial_blas(), progress_bar(progress and permuted, "Subsets") as advance:
+
+        def search(schemes: Schemes) -> SubsetTests:
+            resampled = permuted or schemes != row_plan.schemes
+            return search_subsets(null, schemes, sizes, plan if resampled else None, advance)
+
+        subsets, verdict, notes = judge_subsets(search, row_plan, plan.alpha)
+    found = _mark_smallest(
+        Subset(tuple(sorted(names, key=position.__getitem__)), **vars(each), smallest=False)
+        for names, each in sorted(subsets.items(), key=lambda item: len(item[0]))
+    )
     return DependentSubsets(
         statistic=float(np.max([row.score for row in found])),
-        pvalue=pvalue,
-        verdict=verdict_of(pvalue, alpha),
-        notes=(*prepared.notes, *row_plan.notes),
+        pvalue=min(row.pvalue for row in found),
+        verdict=verdict,
+        notes=(*prepared.notes, *notes),
         test="subsets",
         alpha=plan.alpha,
         n_rows=variables[0].n,

@@ -1,6 +1,7 @@
 """The public tests of independence."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
@@ -9,7 +10,8 @@ from causalanm.independence.copula import Sigma, limit_moments, rankable
 from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
 from causalanm.independence.laws import Gamma, Law
 from causalanm.independence.methods import RESAMPLING, check_method, choose
-from causalanm.independence.nulls import by_laws, by_resampling
+from causalanm.independence.nulls import Reordering, pvalue_under, resample
+from causalanm.independence.outcomes import InClosedForm, Outcome
 from causalanm.independence.procedures import (
     MOST_VARIABLES_FOR_DHSIC,
     TESTS,
@@ -22,7 +24,7 @@ from causalanm.independence.results import IndependenceResult, Step
 from causalanm.independence.statistics import Solvable
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.rows import RowModel
-from causalanm.resampling.streams import bootstraps
+from causalanm.resampling.schemes import BOOTSTRAPS
 from causalanm.tables.columns import Data, Groups, Table
 
 
@@ -82,7 +84,8 @@ def independence_test(
         "series" shifts each variable in a circle, which keeps its own autocorrelation. "auto" runs
         both tests if two or more variables are autocorrelated, and is inconclusive if they differ.
     groups : column name or labels, optional
-        The cluster or subject of each row. Whole groups are resampled.
+        The cluster or subject of each row. The test looks both between and within the groups.
+        `rows` then describes the rows within a group, so "series" is a panel.
     rng : Generator or int, optional
         Source of the resamples. Pass a seed to repeat a result.
     workers : int, default -1
@@ -114,9 +117,11 @@ def independence_test(
     plan = Plan.checked(n_resamples, alpha, rng, workers)
     # Ranks need no bandwidth, so any will do for them.
     table = Table(data, missing, groups)
-    prepared = prepare(table, kernel, 1.0 if copula else bandwidth, 4 if copula else None)
+    prepared = prepare(
+        table, kernel, 1.0 if copula else bandwidth, 4 if copula else None, screened=True
+    )
     as_given, canonical = prepared.as_given, prepared.canonical
-    row_plan = RowModel(rows, prepared.groups, as_given[0].n).plan(as_given)
+    row_plan = RowModel(rows, prepared.groups, as_given[0].n, plan.alpha).plan(as_given)
     d, names = len(as_given), tuple(variable.name for variable in as_given)
     # The comparator is defined on the variables in the order given.
     variables = as_given if test == "pairwise" else rankable(canonical) if copula else canonical
@@ -124,23 +129,28 @@ def independence_test(
         resolve_test(test, d), method, variables, plan.alpha, independent_rows=row_plan.independent
     )
     resampled = choice.method in RESAMPLING
+    null = Reordering(variables, plan.seed)
+    build = partial(
+        procedure, test, engine=choice.engine, sigma=sigma, permuted=choice.method == "permutation"
+    )
+    outcome: Outcome
     with serial_blas(), progress_bar(progress and resampled, "Resampling") as advance:
-        chosen = procedure(test, variables, choice.engine, sigma)
         if resampled:
-            schemes = [bootstraps] if choice.method == "bootstrap" else row_plan.schemes
-            outcomes = [by_resampling(chosen, scheme, plan, advance) for scheme in schemes]
+            schemes = (BOOTSTRAPS,) if choice.method == "bootstrap" else row_plan.schemes
+            (outcome,) = resample(null, schemes, [build], plan, progress=advance)
         else:
-            outcomes = [by_laws(chosen, _laws(chosen, choice.method, sigma), plan.alpha)]
-    outcome = outcomes[-1]
-    verdict, row_notes = row_plan.judge([each.pvalue for each in outcomes], plan.alpha)
-    pair = chosen.strongest_pair(outcome.standings) if verdict == "rejected" else None
+            chosen = build(variables)
+            outcome = InClosedForm(chosen, _laws(chosen, choice.method, sigma))
+        again = partial(pvalue_under, null, build, plan)
+        verdict, row_notes = row_plan.judge(outcome, again, plan.alpha)
+    pair = outcome.strongest_pair if verdict == "rejected" else None
     notes = [*prepared.notes, *row_notes, *choice.notes]
     if test == "dhsic" and d > MOST_VARIABLES_FOR_DHSIC and verdict != "rejected":
         notes.append(
             f"On {d} variables dHSIC can miss even a strongly dependent pair. "
             "independence_test, with its default test, keeps its power."
         )
-    reported = chosen.parts[outcome.reported]
+    chosen, reported = outcome.procedure, outcome.reported
     return IndependenceResult(
         statistic=reported.value,
         pvalue=outcome.pvalue,
@@ -148,16 +158,18 @@ def independence_test(
         notes=tuple(notes),
         test=chosen.name,
         alpha=plan.alpha,
-        n_rows=reported.n,
+        n_rows=null.n_rows,
         n_resamples=plan.n_resamples * resampled,
         variables=names,
-        critical_value=outcome.critical_value,
+        critical_value=outcome.critical_value(plan.alpha),
         method=choice.method,
         bandwidths=tuple(v.bandwidth or None for v in (reported.variables if copula else as_given)),
         null_distribution=outcome.null_distribution,
         steps=tuple(
-            Step(part.label, part.value, pvalue)
-            for part, (pvalue, _) in zip(chosen.parts, outcome.standings, strict=True)
+            Step(label, part.value, pvalue)
+            for label, part, (pvalue, _) in zip(
+                chosen.labels, chosen.parts, outcome.standings, strict=True
+            )
         ),
         strongest_pair=pair and tuple(name for name in names if name in pair),
     )

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.ranks import midranks
 from causalanm.independence.bandwidth import median_bandwidth, spread_rows, squared_distances
 from causalanm.independence.factors import Factor, nystrom
 from causalanm.independence.gauss_transform import scalar_row_means
 from causalanm.independence.pair_sum import row_means
-from causalanm.resampling.rows import autocorrelation
+from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import binary_magnitude
 
@@ -30,6 +31,7 @@ _CELL = 0.4 * math.pi / 3
 _MOST_LANDMARKS, _MOST_SCALAR_LANDMARKS = 256, 96
 # The rows that stand for all where a summary would cost too much.
 _SAMPLE_ROWS = 10_000
+_FEWEST_OF_A_LEVEL, _RARE_SHARE = 3, 0.1
 
 
 def kernel_coordinates(values: Floats, bandwidth: float) -> Floats:
@@ -59,6 +61,7 @@ class Variable(ABC):
 
     def __init__(self, name: Hashable, n: int) -> None:
         self.name, self.n = name, n
+        self._views: dict[Scheme, Variable | None] = {}
 
     @abstractmethod
     def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
@@ -86,9 +89,23 @@ class Variable(ABC):
     def row_means(self) -> Floats:
         return self.resampled_row_means(unchanged(1, self.n)[0])[0]
 
-    @cached_property
-    def autocorrelation(self) -> float:
-        return autocorrelation(self.row_means)
+    @property
+    def traces(self) -> Floats:
+        """Numbers, (k, n), that are alike in rows that are alike."""
+        return self.row_means[None]
+
+    def seen_by(self, scheme: Scheme) -> "Variable | None":
+        """The variable in the scheme's view, or None if it is left out or constant there."""
+        if self.name in scheme.omitted:
+            return None
+        if not scheme.sees_all and scheme not in self._views:
+            self._views[scheme] = self._view(scheme)
+        return self._views.get(scheme, self)
+
+    def _view(self, scheme: Scheme) -> "Variable | None":
+        """Labels have no mean to take out, so the kernel's leading components stand in."""
+        components = self.factor.components.T.astype(np.float64)
+        return _unless_constant(self.name, scheme.view(components[components.any(axis=1)]), None)
 
     @cached_property
     def factor(self) -> Factor:
@@ -98,6 +115,11 @@ class Variable(ABC):
     def representative(self) -> "Variable":
         """This variable or, if its summaries would cost too much, a sample of its rows."""
         return self
+
+    @property
+    def rare_level(self) -> "Variable | None":
+        """Whether each row has a rare value that stands far from the others, if there is one."""
+        return None
 
     def widened(self, factor: float) -> "Variable":
         """The variable with a median-rule bandwidth times `factor`; any other kernel is kept."""
@@ -128,9 +150,16 @@ class Points(Variable):
     def coordinates(self) -> Floats:
         return kernel_coordinates(self.values, self.bandwidth)
 
-    @cached_property
-    def autocorrelation(self) -> float:
-        return max(map(autocorrelation, self.values))
+    @property
+    def traces(self) -> Floats:
+        return self.values
+
+    def _view(self, scheme: Scheme) -> Variable | None:
+        if scheme.within and not self.bandwidth and len(np.unique(self.values)) > 2:
+            return super()._view(scheme)
+        by_rule = self.by_median_rule or (scheme.within and not self.bandwidth)
+        bandwidth = None if by_rule else self.bandwidth
+        return _unless_constant(self.name, scheme.view(self.values), bandwidth)
 
     def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
         squared = squared_distances(self.coordinates[:, rows], self.coordinates[:, columns])
@@ -170,6 +199,17 @@ class Points(Variable):
         most = _MOST_SCALAR_LANDMARKS if len(cells) == 1 else _MOST_LANDMARKS
         return sample, sample[first[np.lexsort((scatter, -counts))[:most]]]
 
+    @cached_property
+    def rare_level(self) -> "Points | None":
+        if len(self.values) > 1 or not self.by_median_rule:
+            return None
+        values, counts = np.unique(self.coordinates[0], return_counts=True)
+        gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+        rare = (counts >= _FEWEST_OF_A_LEVEL) & (counts <= _RARE_SHARE * self.n)
+        levels = values[rare & (np.minimum(gaps[1:], gaps[:-1]) > _WIDEST_GAP / 2)]
+        marked = np.isin(self.coordinates, levels).astype(np.float64)
+        return Points(self.name, marked, 0.0) if 0 < marked.mean() <= _RARE_SHARE else None
+
     def _variant(self, key: Any, build: Callable[[], "Points"]) -> "Points":
         if key not in self._variants:
             self._variants[key] = build()
@@ -185,12 +225,16 @@ class Points(Variable):
     @cached_property
     def grades(self) -> Floats:
         """A scalar variable's midranks over n."""
-        _, level, counts = np.unique(self.values[0], return_inverse=True, return_counts=True)
-        return (np.cumsum(counts) - (counts - 1) / 2)[level] / self.n
+        return midranks(self.values[0]) / self.n
 
     def ranked(self, sigma: float) -> "Points":
         """`grades` under a Gaussian kernel of bandwidth `sigma`."""
         return self._variant(("ranks", sigma), lambda: Points(self.name, self.grades[None], sigma))
+
+
+def _unless_constant(name: Hashable, values: Floats, bandwidth: float | None) -> Points | None:
+    varies = values.size and np.ptp(values, axis=1).any()
+    return Points(name, np.ascontiguousarray(values), bandwidth) if varies else None
 
 
 class Gram(Variable):
@@ -202,6 +246,11 @@ class Gram(Variable):
 
     def gram(self, rows: Rows = slice(None), columns: Rows = slice(None)) -> Floats:
         return self._matrix[rows][:, columns]
+
+    def _view(self, scheme: Scheme) -> Variable | None:
+        if scheme.within or scheme.rows is None:
+            return super()._view(scheme)
+        return Gram(self.name, self.gram(scheme.rows, scheme.rows))
 
     def resampled_row_means(self, orders: Orders) -> Floats:
         counts = np.array([np.bincount(order, minlength=self.n) for order in orders], np.float64)

@@ -1,15 +1,20 @@
 """Any pyGAM or scikit-learn style object as a regressor."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from causalanm.errors import InputError
 from causalanm.regression.fit import Floats, over_resamples
+from causalanm.tables.coding import Coding
+from causalanm.tables.scaling import robust_spread
 
 # For each parent, as an arbitrary regressor does not say how flexible it is.
 _ASSUMED_DOF = 8.0
+# A fit interpolates if it leaves its own rows less than this share of the noise of held-out rows.
+_INTERPOLATING, _FOLDS = 0.2, 3
 
 
 def _fresh_pygam(gam: Any, n_parents: int) -> Any:
@@ -57,19 +62,51 @@ def _fresh(regressor: Any, n_parents: int, seed: int) -> Any:
 
 
 class AdaptedFit:
-    """A copy of the user's regressor, fitted; every refit gets another copy. It gets no weights."""
+    """A copy of the user's regressor, fitted; every refit gets another copy. It gets no weights.
+
+    It sees the user's units, and a column for each parent in the table's order. The further
+    dummies of categorical parents come after those.
+    """
 
     def __init__(
-        self, parents: Floats, y: Floats, *, regressor: Any, seed: int, spread: Floats | None = None
+        self,
+        parents: Floats,
+        y: Floats,
+        *,
+        regressor: Any,
+        seed: int,
+        own: Coding,
+        theirs: Sequence[Coding],
+        spread: Floats | None = None,
     ) -> None:
-        self._regressor, self._seed = regressor, seed
+        self._regressor, self._seed, self._coding = regressor, seed, own
+        features = [(k > 0, c.column, k, c) for c in theirs for k in range(c.n_features)]
+        self._order = sorted(range(len(features)), key=lambda index: features[index][:3])
+        self._codings = [features[index][3] for index in self._order]
         self.estimator = self._fit(parents, y)
-        self.residuals = (y - self.predict(parents)) / (1 if spread is None else spread)
+        residuals, held_out = y - self.predict(parents), self._held_out_residuals(parents, y)
+        self.interpolates = robust_spread(residuals) < _INTERPOLATING * robust_spread(held_out)
+        self.residuals = held_out if self.interpolates else residuals
+        self.residuals = self.residuals / (1 if spread is None else spread)
         self.dof = _ASSUMED_DOF * len(parents)
+
+    def _held_out_residuals(self, parents: Floats, y: Floats) -> Floats:
+        residuals = np.empty_like(y)
+        for fold in range(_FOLDS):
+            out = np.arange(len(y)) % _FOLDS == fold
+            estimator = self._fit(parents[:, ~out], y[~out])
+            residuals[out] = y[out] - self._predict(estimator, parents[:, out])
+        return residuals
 
     def _fit(self, parents: Floats, y: Floats) -> Any:
         estimator = _fresh(self._regressor, len(parents), self._seed)
-        estimator.fit(self.features(parents), y.copy())
+        try:
+            estimator.fit(self.features(parents), self._coding.decode(y))
+        except ValueError as error:
+            raise InputError(
+                f"The regressor {type(estimator).__name__} cannot fit {self._coding.name!r}: "
+                f"{str(error).rstrip('.')}. It is used for every continuous node with parents."
+            ) from error
         return estimator
 
     def _predict(self, estimator: Any, parents: Floats) -> Floats:
@@ -79,10 +116,11 @@ class AdaptedFit:
                 f"The regressor {type(estimator).__name__} did not predict one finite number for "
                 "each row. Check its settings, or use the default regressor."
             )
-        return predicted
+        return self._coding.scale.apply(predicted)
 
     def features(self, parents: Floats) -> Floats:
-        return parents.T.copy()
+        columns = zip(self._codings, parents[self._order], strict=True)
+        return np.column_stack([coding.decode(values) for coding, values in columns])
 
     def predict(self, parents: Floats) -> Floats:
         return self._predict(self.estimator, parents)
@@ -92,6 +130,8 @@ class AdaptedFit:
     ) -> tuple[Floats, Floats]:
         spread = np.ones(1) if spread is None else spread
         values = over_resamples(self.predict, parents) + spread * noise
+        if self.interpolates:
+            return values, noise
         refitted = [
             self._predict(self._fit(resample, y), resample)
             for resample, y in zip(parents, values, strict=True)

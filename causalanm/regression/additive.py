@@ -40,6 +40,7 @@ class Additive(Mechanism):
         if self._step:
             self.fit = fitter(parents, y + jitter)
         self.residuals, self.dof = self.fit.residuals, self.fit.dof
+        self.interpolates = self.fit.interpolates
         spread = self._spread(parents)
         smeared = self.residuals if self._step else self.residuals + jitter / spread
         self.surprise = len(y) * float(entropy(smeared)) + float(np.log(spread).sum())

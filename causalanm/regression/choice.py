@@ -25,11 +25,10 @@ _BUILT_IN: dict[str, tuple[Fitter, str]] = {
 }
 
 
-def _choose_fitter(regressor: Any, seed: int) -> tuple[Fitter, str]:
-    if regressor is None or isinstance(regressor, str):
-        name = "robust" if regressor is None else regressor
-        check_choice("regressor", name, _BUILT_IN)
-        return _BUILT_IN[name]
+def _name(regressor: Any) -> str:
+    if isinstance(regressor, str):
+        check_choice("regressor", regressor, _BUILT_IN)
+        return _BUILT_IN[regressor][1]
     if isinstance(regressor, type):
         raise InputError(f"regressor must be an object, not a class: write {regressor.__name__}().")
     if not (hasattr(regressor, "fit") and hasattr(regressor, "predict")):
@@ -37,7 +36,7 @@ def _choose_fitter(regressor: Any, seed: int) -> tuple[Fitter, str]:
             "regressor must be None, 'gam', 'linear' or an object with fit and predict methods, "
             f"not {regressor!r}."
         )
-    return partial(AdaptedFit, regressor=regressor, seed=seed), type(regressor).__name__
+    return type(regressor).__name__
 
 
 class Regressor:
@@ -45,10 +44,25 @@ class Regressor:
 
     def __init__(self, regressor: Any, noise: str, seed: int) -> None:
         check_choice("noise", noise, NOISES)
-        self._fitter, self.name = _choose_fitter(regressor, seed)
+        self._regressor = "robust" if regressor is None else regressor
+        self._noise, self._seed, self.name = noise, seed, _name(self._regressor)
         self._curved = not (isinstance(regressor, str) and regressor == "linear")
-        if noise == "location-scale":
-            self._fitter = partial(LocationScaleFit, fitter=self._fitter)
+
+    def built_in(self) -> "Regressor":
+        """This regressor or, in place of the user's own, one that takes any columns."""
+        return (
+            self if isinstance(self._regressor, str) else Regressor(None, self._noise, self._seed)
+        )
+
+    def _fitter(self, own: Coding, theirs: Sequence[Coding]) -> Fitter:
+        fitter: Fitter
+        if isinstance(self._regressor, str):
+            fitter = _BUILT_IN[self._regressor][0]
+        else:
+            fitter = partial(
+                AdaptedFit, regressor=self._regressor, seed=self._seed, own=own, theirs=theirs
+            )
+        return partial(LocationScaleFit, fitter=fitter) if self._noise != "additive" else fitter
 
     def fit(
         self, parents: Floats, y: Floats, uniforms: Floats, own: Coding, theirs: Sequence[Coding]
@@ -59,4 +73,6 @@ class Regressor:
         steps = np.repeat([each.step for each in theirs], [each.n_features for each in theirs])
         if own.support is not None:
             return Discrete(parents, y, uniforms, steps, curved=self._curved)
-        return Additive(parents, y, uniforms, steps, fitter=self._fitter, step=own.step)
+        return Additive(
+            parents, y, uniforms, steps, fitter=self._fitter(own, theirs), step=own.step
+        )

@@ -25,6 +25,10 @@ class Fit(Protocol):
         """The degrees of freedom that the fit has used."""
 
     @property
+    def interpolates(self) -> bool:
+        """Whether it passes through the rows. `residuals` are then those of held-out rows."""
+
+    @property
     def estimator(self) -> Any:
         """The fitted pyGAM or scikit-learn style object."""
 

@@ -14,6 +14,8 @@ from causalanm.regression.smoothing import solve_gam
 class GamFit:
     """An additive model on pyGAM's terms, solved directly because it is refitted so often."""
 
+    interpolates = False
+
     def __init__(
         self,
         parents: Floats,

@@ -30,7 +30,9 @@ class LocationScaleFit:
             self._mean = fitter(parents, y, spread=spread)
             self._set_scale(parents, np.log(spread) + self._scores(self._mean.residuals))
         self.residuals = (y - self.predict(parents)) / self.spread(parents)
-        self.dof = self._mean.dof + self._scale.dof
+        self.dof, self.interpolates = self._mean.dof + self._scale.dof, self._mean.interpolates
+        if self.interpolates:
+            self.residuals = self._mean.residuals
 
     def _set_scale(self, parents: Floats, target: Floats) -> None:
         self._scale = GamFit(parents, target, robust=False, undersmoothed=True)

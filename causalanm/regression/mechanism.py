@@ -33,6 +33,8 @@ class Mechanism(ABC):
     dof: float
     surprise: float
     """Minus the log likelihood."""
+    interpolates = False
+    """Whether the fit passes through the rows, so that they show nothing of the noise."""
 
     @property
     @abstractmethod

@@ -78,12 +78,13 @@ class NodeModel:
     def estimator(self) -> Any:
         """The fitted pyGAM model or copy of your regressor, for a continuous node with parents.
 
-        It predicts the standardised node from `features`.
+        It predicts from `features`: your regressor in the data's units, and the built-in model in
+        standard ones.
         """
         return self._mechanism.estimator
 
     def features(self, data: Any) -> Floats:
-        """The standardised table that `estimator` reads, for data as `predict` takes them."""
+        """The table that `estimator` reads, for data as `predict` takes them."""
         return self._mechanism.features(self._standardised(data))
 
     def _standardised(self, data: Any) -> Floats:

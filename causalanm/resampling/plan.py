@@ -14,6 +14,8 @@ from causalanm.errors import InputError
 Seed = np.random.Generator | int | None
 
 MOST_RESAMPLES = 10_000_000
+# Shared among a million comparisons, this is still far from underflow.
+_SMALLEST_ALPHA = 1e-100
 
 # A batch is large enough to hide Python's overhead, and small enough to stay in the cache and
 # to let Ctrl-C through.
@@ -51,6 +53,8 @@ class Plan:
             raise InputError(
                 f"alpha must lie strictly between 0 and 1, not {alpha!r}. For 5%, give 0.05."
             )
+        if alpha < _SMALLEST_ALPHA:
+            raise InputError(f"alpha must be at least {_SMALLEST_ALPHA:g}, not {alpha!r}.")
         if not isinstance(n_resamples, Integral) or not 1 <= n_resamples <= MOST_RESAMPLES:
             raise InputError(
                 f"n_resamples must be a whole number from 1 to {MOST_RESAMPLES:,}, "
@@ -64,9 +68,10 @@ class Plan:
         needed = fewest_resamples(self.alpha, n_comparisons)
         if self.n_resamples < needed:
             shared = f", shared among {n_comparisons} comparisons" if n_comparisons > 1 else ""
+            more = f"Set n_resamples to at least {needed}, or raise alpha."
             raise InputError(
                 f"{self.n_resamples} resamples are too few for alpha = {self.alpha:g}{shared}: "
-                f"nothing could be rejected. Set n_resamples to at least {needed}, or raise alpha."
+                f"nothing could be rejected. {more if needed <= MOST_RESAMPLES else 'Raise alpha.'}"
             )
 
 

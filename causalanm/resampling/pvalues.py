@@ -9,6 +9,16 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+# Fewer equal draws than this could be chance. They count as equal within this share of the range.
+_FEWEST_TIES, _TIE_SHARE = 5, 1e-4
+
+
+def can_reject(excess: NDArray[np.float64], alpha: float) -> bool:
+    """Whether the largest value that the statistic takes is rare enough to be rejected."""
+    pooled = np.append(excess, 0.0)
+    ties = int(np.count_nonzero(pooled >= pooled.max() - _TIE_SHARE * np.ptp(pooled)))
+    return ties < _FEWEST_TIES or ties <= alpha * len(pooled)
+
 
 def count_pvalue(excess: NDArray[np.float64]) -> float:
     """The share of resamples at least as extreme as the data, the data counted among them."""

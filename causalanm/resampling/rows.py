@@ -1,109 +1,178 @@
-"""Are the rows independent? Which schemes to resample by, and the verdict that they give."""
+"""Are the rows independent? Which schemes to resample them by."""
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.errors import InputError, check_choice, listing
-from causalanm.resampling.schemes import GroupSwaps, Scheme, shifts
-from causalanm.resampling.streams import permutations
-from causalanm.resampling.verdicts import Verdict, format_pvalue, verdict_of
+from causalanm.errors import check_choice, listing
+from causalanm.resampling.groups import Floats, Grouping
+from causalanm.resampling.row_plan import RowPlan
+from causalanm.resampling.schemes import PERMUTATIONS, SHIFTS, Scheme
+from causalanm.resampling.serial import Serial
 
 _ROWS = ("auto", "independent", "series")
 
-_LOOKED_AT = 50_000
-# Autocorrelation counts beyond this many standard errors, if it is strong enough to matter.
-_STANDARD_ERRORS, _WEAKEST = 3.0, 0.1
-# Two series that are worth fewer independent rows than this are trends, which shifts misjudge.
-_FEWEST_EFFECTIVE_ROWS = 10
-
-
-def autocorrelation(values: NDArray[np.float64]) -> float:
-    """How alike neighbouring rows are in their ranks or, if more so, in their size."""
-    _, level, counts = np.unique(values[:_LOOKED_AT], return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2)[level] - len(level) / 2
-    sizes = np.abs(ranks) - np.abs(ranks).mean()
-    return max(abs(float(x[1:] @ x[:-1])) / (float(x @ x) + 1e-9) for x in (ranks, sizes))
+# Groups trade places only if they can do so in this many times 1 / alpha ways.
+_SWAPS_PER_LEVEL = 4
+# Swaps test within groups too if there are this many, and this share of the rows takes part.
+_MANY_GROUPS, _MOST_ROWS_TRADED = 10, 0.6
+# Below this share of variance within the groups, a test within them misses most of a variable.
+_LITTLE_WITHIN = 0.25
+_MOST_TRENDS_IN_TURN = 4
 
 
 class Series(Protocol):
     name: Hashable
 
     @property
-    def autocorrelation(self) -> float: ...
+    def traces(self) -> Floats:
+        """Numbers, (k, n), that are alike in rows that are alike."""
 
 
-@dataclass(frozen=True)
-class RowPlan:
-    """The schemes to run. The last one's p-value is reported."""
+Columns = Sequence[tuple[Hashable, Serial]]
 
-    schemes: tuple[Scheme, ...]
-    notes: tuple[str, ...] = ()
-    autocorrelated: tuple[Hashable, ...] = ()
-    trending: tuple[Hashable, ...] = ()
 
-    @property
-    def independent(self) -> bool:
-        return self.schemes == (permutations,)
+def _those(columns: Columns, condition: Callable[[Serial], object]) -> tuple[Hashable, ...]:
+    return tuple(dict.fromkeys(name for name, serial in columns if condition(serial)))
 
-    def judge(self, pvalues: Sequence[float], alpha: float) -> tuple[Verdict, tuple[str, ...]]:
-        """The verdict, given each scheme's p-value, and the notes that explain it."""
-        verdicts = [verdict_of(pvalue, alpha) for pvalue in pvalues]
-        found = f"{listing(self.autocorrelated)} show autocorrelation: neighbouring rows are alike."
-        if len(set(verdicts)) > 1:
-            plain, series = map(format_pvalue, pvalues)
-            return "inconclusive", (
-                f"{found} Taken as independent rows they give p = {plain}, and as a series "
-                f'p = {series}. Say which they are: --rows series (rows="series" in Python) if '
-                "they are in order of time or place, --rows independent if the table is merely "
-                "sorted, or --groups with the column that labels clusters.",
-            )
-        if verdicts[-1] == "rejected" and len(self.trending) > 1:
-            return "inconclusive", (
-                f"{listing(self.trending)} are so strongly autocorrelated that they act as trends, "
-                "and unrelated trends look related. Analyse the changes from row to row instead, "
-                'or use --rows independent (rows="independent") if the table is merely sorted.',
-            )
-        if len(verdicts) > 1:
-            return verdicts[-1], (f"{found} Allowing for it does not change the verdict.",)
-        return verdicts[-1], self.notes
+
+def _design(columns: Columns) -> Grouping | None:
+    """The cells of the design that the order of the rows follows, if it follows one."""
+    cells = None
+    for design in filter(None, (serial.design for _, serial in columns)):
+        cells = (
+            design
+            if cells is None
+            else Grouping.of(cells.labels * len(design.sizes) + design.labels)
+        )
+    return cells
+
+
+def _beyond_the_design(columns: Columns) -> Columns | None:
+    """The other columns less the effect of a design, if that was all that made their rows alike."""
+    if (design := _design(columns)) is None:
+        return None
+    rest = [(name, serial.beyond(design)) for name, serial in columns if not serial.design]
+    return None if _those(rest, lambda serial: serial.autocorrelated) else rest
 
 
 class RowModel:
-    """What the user has said about the rows."""
+    """What the user has said about the rows. A scheme is built once, so fits can be kept by it."""
 
-    def __init__(self, rows: str, groups: NDArray[np.intp] | None, n: int) -> None:
+    def __init__(
+        self, rows: str, groups: NDArray[np.intp] | None, n: int, alpha: float, enough: int = 20
+    ) -> None:
+        """With fewer rows than `enough`, nearly every hypothesis passes."""
         check_choice("rows", rows, _ROWS)
-        if groups is not None and rows == "independent":
-            raise InputError("Rows in groups are not independent. Give groups or rows, not both.")
-        self._rows, self._n = rows, min(n, _LOOKED_AT)
-        self._swaps = None if groups is None else GroupSwaps(groups)
+        self._rows, self._n, self._alpha, self._enough = rows, n, alpha, enough
+        self.groups = None if groups is None else Grouping(groups)
+        self._serials: dict[Series, list[Serial]] = {}
+        self._schemes: dict[Hashable, Scheme] = {}
 
     def plan(self, variables: Sequence[Series]) -> RowPlan:
-        if self._swaps:
-            note = (
-                "Most groups are of a size of their own, so the test looks mainly within groups, "
-                "and a link between the groups' averages can go unseen."
-            )
-            return RowPlan((self._swaps,), (note,) * (self._swaps.share_alone > 0.5))
-        if self._rows == "independent":
-            return RowPlan((permutations,))
-        autocorrelations = {each.name: each.autocorrelation for each in variables}
-        least = max(_WEAKEST, _STANDARD_ERRORS / math.sqrt(self._n))
-        alike = tuple(name for name, r in autocorrelations.items() if r > least)
-        trending = tuple(
-            name
-            for name in alike
-            if self._n * math.tanh(-math.log(autocorrelations[name])) < _FEWEST_EFFECTIVE_ROWS
+        plan = self._plan(variables)
+        if self._n >= self._enough:
+            return plan
+        too_few = (
+            f"{self._n} rows are too few for a non-rejection to mean anything. "
+            f"It takes at least {self._enough}, and usually 100 or more."
         )
-        note = f"The rows were resampled as a series. {listing(alike)} show autocorrelation."
-        if self._rows == "series":
-            return RowPlan((shifts,), (note,) * (len(alike) > 1), alike, trending)
+        return replace(plan, blind_spot=too_few)
+
+    def _plan(self, variables: Sequence[Series]) -> RowPlan:
+        if self.groups is None and self._rows == "independent":
+            return RowPlan((PERMUTATIONS,))
+        for variable in variables:
+            if variable not in self._serials:
+                self._serials[variable] = [Serial(x, self.groups) for x in variable.traces]
+        columns = [(each.name, serial) for each in variables for serial in self._serials[each]]
+        if self.groups is None:
+            return self._as_series(columns, PERMUTATIONS, SHIFTS)
+        return self._in_groups(columns, self.groups)
+
+    def _as_series(self, columns: Columns, plain: Scheme, series: Scheme) -> RowPlan:
+        """Choose between a scheme for exchangeable rows and one for long series."""
+        if (rest := _beyond_the_design(columns)) is not None:
+            columns, series = rest, plain
+        alike = _those(columns, lambda serial: serial.autocorrelated)
+        found = f"{listing(alike)} show autocorrelation: neighbouring rows are alike."
         # One dependent series among independent ones leaves a permutation test valid.
         if len(alike) < 2:
-            return RowPlan((permutations,))
-        return RowPlan((permutations, shifts), (note,), alike, trending)
+            plan = RowPlan((series if self._rows == "series" else plain,))
+        elif self._rows == "series":
+            plan = RowPlan((series,), notes=(f"The rows were resampled as a series. {found}",))
+        else:
+            plan = RowPlan((series,), notes=(f"{found} The test allows for it.",))
+            plan = replace(plan, naive=plain, doubt=found)
+        trending = _those(columns, lambda serial: serial.is_trending(len(columns)))
+        if len(trending) < 2:
+            return plan
+        smooth = {name for name, serial in columns if name in trending and serial.smooth}
+        others = [frozenset(trending) - {name} for name in trending[:_MOST_TRENDS_IN_TURN]]
+        return replace(
+            plan,
+            trending=trending,
+            changes=(self._changes,) if len(smooth) < 2 else (),
+            one_trend_each=tuple(self._omitting(plan.schemes[0], names) for names in others),
+        )
+
+    def _omitting(self, scheme: Scheme, names: frozenset[Hashable]) -> Scheme:
+        return self._schemes.setdefault((scheme, names), replace(scheme, omitted=names))
+
+    @cached_property
+    def _changes(self) -> Scheme:
+        pairs = (self.groups or Grouping(np.zeros(self._n, np.intp))).neighbours()
+        return Scheme(pairs.shuffles, within=pairs, seen=pairs.sizes[pairs.labels] > 1)
+
+    def _scheme(self, kind: str, groups: Grouping) -> Scheme:
+        if kind not in self._schemes:
+            shared = groups.sizes[groups.labels] > 1
+            within = partial(Scheme, label="within groups", within=groups, keeps_runs=True)
+            self._schemes[kind] = {
+                "between": Scheme(groups.swaps, "between groups", True, seen=groups.traded),
+                "shuffles": within(groups.shuffles, seen=shared, keeps_runs=False),
+                "rotations": within(groups.rotations, seen=shared),
+                "swaps": within(groups.swaps, seen=groups.traded),
+                "reversals": within(partial(groups.swaps, reversing=True), seen=groups.traded),
+            }[kind]
+        return self._schemes[kind]
+
+    def _within_groups(self, columns: Columns, groups: Grouping) -> RowPlan:
+        shuffles = self._scheme("shuffles", groups)
+        if self._rows == "independent":
+            return RowPlan((shuffles,))
+        shared = groups.sizes > 1
+        traded = groups.traded[shared[groups.labels]].mean()
+        if shared.sum() < _MANY_GROUPS or traded < _MOST_ROWS_TRADED:
+            return self._as_series(columns, shuffles, self._scheme("rotations", groups))
+        # Swaps hold whatever goes on within a group, but cannot see what all groups have in common.
+        design = _design(columns)
+        if self._rows == "auto" and _beyond_the_design(columns) is not None:
+            return RowPlan((shuffles,))
+        plan = RowPlan((self._scheme("reversals" if design else "swaps", groups),))
+        alike = _those(columns, lambda serial: serial.has_profile)
+        if len(alike) < 2 or not (design or self._rows == "auto"):
+            return plan
+        return replace(plan, naive=shuffles, doubt=f"{listing(alike)} run alike in every group.")
+
+    def _in_groups(self, columns: Columns, groups: Grouping) -> RowPlan:
+        varying = [(name, serial) for name, serial in columns if serial.share_within > 0]
+        testable = len(dict(varying)) > 1
+        plan = self._within_groups(varying, groups) if testable else RowPlan(())
+        if groups.log_n_swaps >= math.log(_SWAPS_PER_LEVEL / self._alpha):
+            return replace(plan, schemes=(self._scheme("between", groups), *plan.schemes))
+        few = f"With {len(groups.sizes)} groups, a link between their averages cannot be tested"
+        mostly = _those(columns, lambda serial: serial.share_within < _LITTLE_WITHIN)
+        if len(mostly) < 2 and len(varying) == len(columns):
+            return replace(plan, notes=(*plan.notes, f"{few}. The test looks within the groups."))
+        blind_spot = (
+            f"{few}, and most of the variation of {listing(mostly)} lies between the groups. "
+            "Add groups, or leave out what hardly varies within them."
+        )
+        schemes = plan.schemes or (self._scheme("between", groups),)
+        return replace(plan, schemes=schemes, blind_spot=blind_spot)

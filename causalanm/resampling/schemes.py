@@ -1,17 +1,14 @@
-"""Row orders that break the dependence between variables, and keep that between rows."""
+"""Ways to break the dependence between variables, and keep that between rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.resampling.groups import Floats, Grouping
 from causalanm.resampling.streams import Orders, bootstraps, permutations
-
-Scheme = Callable[[int, range, range, int], Orders]
-"""Takes the seed, the resamples, the variables and the number of rows, as `permutations` does."""
-
-# Groups trade places with others up to this much larger. The surplus rows stay where they are.
-_SIMILAR_SIZE = 1.1
 
 
 def shifts(seed: int, resamples: range, variables: range, n: int) -> Orders:
@@ -20,34 +17,49 @@ def shifts(seed: int, resamples: range, variables: range, n: int) -> Orders:
     return np.remainder(offsets + np.arange(n), n).astype(np.int32)
 
 
-class GroupSwaps:
-    """Whole groups of similar size trade places. A group like no other is rotated instead."""
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """How the rows are reordered, and the view of them that the statistic gets."""
 
-    def __init__(self, groups: NDArray[np.intp]) -> None:
-        sizes = np.bincount(groups)
-        self._group = np.argsort(np.argsort(sizes, kind="stable"))[groups]
-        self._sizes = np.sort(sizes)
-        self._members = np.argsort(self._group, kind="stable")
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        self._place = np.argsort(self._members) - self._starts[self._group]
-        # The smallest size among the groups that trade with each other names their class.
-        self._class = self._sizes.copy()
-        for i in range(1, len(sizes)):
-            if self._sizes[i] <= _SIMILAR_SIZE * self._class[i - 1]:
-                self._class[i] = self._class[i - 1]
-        self._alone = np.bincount(self._class)[self._class] == 1
+    orders: Callable[[int, range, range, int], Orders]
+    """Takes the seed, the resamples, the variables and the number of rows."""
+    label: str = ""
+    keeps_runs: bool = False
+    """Whether rows that are alike move together."""
+    within: Grouping | None = None
+    """The groups whose own levels are taken out of the fits and of the variables."""
+    seen: NDArray[np.bool_] | None = None
+    """The rows that the statistic looks at, which `orders` moves among themselves."""
+    omitted: frozenset[Hashable] = frozenset()
+    """The variables that it does not look at."""
 
     @property
-    def share_alone(self) -> float:
-        """The share of the rows whose group has none to trade with."""
-        return float(self._alone[self._group].mean())
+    def sees_all(self) -> bool:
+        """Whether the view has the rows as they are."""
+        return self.within is None and self.rows is None
 
-    def __call__(self, seed: int, resamples: range, variables: range, n: int) -> Orders:
-        n_groups = len(self._sizes)
-        keys = permutations(seed, resamples, variables, n_groups)
-        sources = np.argsort(self._class * n_groups + keys, axis=-1)[..., self._group]
-        turns = bootstraps(seed + 1, resamples, variables, n)[..., :n_groups] * self._alone
-        moving = self._class[self._group]
-        places = (self._place + turns[..., self._group]) % moving
-        moved = self._members[self._starts[sources] + places]
-        return np.where(self._place < moving, moved, np.arange(n)).astype(np.int32)
+    @cached_property
+    def rows(self) -> NDArray[np.intp] | None:
+        """The positions of the rows in the view, unless those are all the rows."""
+        return None if self.seen is None or self.seen.all() else np.flatnonzero(self.seen)
+
+    @cached_property
+    def groups_in_view(self) -> Grouping | None:
+        if self.within is None or self.rows is None:
+            return self.within
+        return Grouping.of(self.within.labels[self.rows])
+
+    def view(self, values: Floats) -> Floats:
+        """`values`, (..., n), as the statistic sees them."""
+        values = values if self.rows is None else values[..., self.rows]
+        return values if self.groups_in_view is None else self.groups_in_view.centred(values)
+
+    def orders_in_view(self, orders: Orders) -> Orders:
+        if self.seen is None or self.rows is None:
+            return orders
+        return (np.cumsum(self.seen, dtype=np.int32) - 1).take(orders.take(self.rows, axis=-1))
+
+
+PERMUTATIONS = Scheme(permutations)
+BOOTSTRAPS = Scheme(bootstraps)
+SHIFTS = Scheme(shifts, keeps_runs=True)

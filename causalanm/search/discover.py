@@ -18,6 +18,7 @@ from causalanm.discovery.verify import verify_with
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.independence.procedures import n_comparisons
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.search import sinks
 from causalanm.search.by_score import ScoreSearch
@@ -85,6 +86,8 @@ def _search(
         )
     by_name = knowledge_about(knowledge, table.names)
     options = Options(test, null, regressor, noise, rows, plan)
+    if verify:
+        plan.require_reach(n_comparisons(test, len(table.names)))
     examiner = Examiner.of(table, set(table.names), options, many_dags=False)
     nodes, names = examiner.nodes, examiner.nodes.names
     known = by_name.renamed(nodes.position.__getitem__)
@@ -111,8 +114,9 @@ def _search(
     edges = tuple((names[cause], names[effect]) for cause, effect in _edges(found))
     graph = Dag((), edges).among(nodes.table_order)
     notes = nodes.notes
-    if examiner.n_rows > MOST_ROWS:
-        notes += (f"The search used {MOST_ROWS:,} of the rows, evenly spaced.",)
+    if (n_used := sample.values.shape[1]) < examiner.n_rows:
+        which = "drawn at random" if n_used == MOST_ROWS else "leaving out those with unknown cells"
+        notes += (f"The search used {n_used:,} of the rows, {which}.",)
     scored = found if isinstance(found, ScoreSearch) else None
     return Discovery(
         graph=graph,

@@ -48,6 +48,11 @@ class Orientation:
     notes: tuple[str, ...]
 
     @property
+    def edge(self) -> tuple[Hashable, Hashable]:
+        """The better-supported direction, as the names of the cause and the effect."""
+        return self.names if self.cause == "x" else (self.names[1], self.names[0])
+
+    @property
     def pvalue_xy(self) -> float:
         """The p-value of x -> y: the larger of its two."""
         return max(self.verifications["x", noise].pvalue for noise in NOISES)
@@ -71,6 +76,7 @@ class Orientation:
         """The result as plain values that strict JSON can hold."""
         return dict(zip("xy", plain_names(self.names), strict=True)) | {
             "cause": self.cause,
+            "edge": plain_names(self.edge),
             "verdict": self.verdict,
             "pvalue_xy": self.pvalue_xy,
             "pvalue_yx": self.pvalue_yx,
@@ -85,7 +91,7 @@ class Orientation:
         return plot_orientation(self)
 
     def __repr__(self) -> str:
-        cause, effect = self.names if self.cause == "x" else self.names[::-1]
+        cause, effect = self.edge
         lines = [
             f"    p = {format_pvalue(test.pvalue)}  {test.graph}, {noise} noise  ({test.verdict})"
             for (_, noise), test in sorted(self.verifications.items())
@@ -135,7 +141,8 @@ def orient(
 ) -> Orientation:
     """Test x -> y and y -> x, each with additive and with location-scale noise.
 
-    `x` and `y` are columns of values. The options are those of `verify_dag`.
+    `x` and `y` are columns of values. The options are those of `verify_dag`. In the result, "x"
+    is the first column and "y" the second, unless the two are themselves named y and x.
 
     Examples
     --------
@@ -145,7 +152,11 @@ def orient(
     'x'
     """
     first, second = (getattr(column, "name", None) for column in (x, y))
-    names = (first, second) if first and second and first != second else ("x", "y")
+    named = first not in (None, "") and second not in (None, "") and first != second
+    names = (first, second) if named else ("x", "y")
+    if names == ("y", "x"):
+        # The verdict "x causes y" must not mean the opposite of what it says.
+        x, y, names = y, x, ("x", "y")
     if isinstance(x, str) or isinstance(y, str):
         raise InputError("orient takes two columns of values, as in orient(data['a'], data['b']).")
     table = Table(dict(zip(names, (x, y), strict=True)), missing, groups)

@@ -23,6 +23,7 @@ Parents = tuple[int, ...]
 MOST_ROWS = 10_000
 # In nats, beyond the log of the number of possible edges.
 _EDGE_CHARGE = 3.0
+_RARE_WILD_CELLS, _FEWEST_KNOWN_ROWS = 0.02, 30
 _BATCH_CELLS = 250_000
 _CALIBRATION_STEPS = 5
 
@@ -37,8 +38,13 @@ class Sample:
 
     @classmethod
     def of(cls, nodes: Nodes, rows: NDArray[np.intp]) -> "Sample":
+        # A stand-in passes for noise only while it is rare. Many would open false paths round it.
+        unknown = nodes.wild[nodes.wild.mean(axis=1) > _RARE_WILD_CELLS][:, rows].any(axis=0)
+        if np.count_nonzero(~unknown) >= max(_FEWEST_KNOWN_ROWS, 2 * len(nodes.names)):
+            rows = rows[~unknown]
         if len(rows) > MOST_ROWS:
-            rows = rows[np.arange(MOST_ROWS) * len(rows) // MOST_ROWS]
+            # Every k-th row could fall in step with a treatment that alternates.
+            rows = np.sort(nodes.generator(0, "search").choice(rows, MOST_ROWS, replace=False))
         jitter = [c.step * (nodes.uniforms(j)[0, rows] - 0.5) for j, c in enumerate(nodes.codings)]
         return cls(nodes.values[:, rows], nodes.values[:, rows] + jitter, nodes.codings)
 

@@ -1,5 +1,6 @@
 """How a node's values are written for the regressions, and what kind of values they are."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -32,18 +33,25 @@ class Coding:
     """The standard values that a discrete node can take, in rising order."""
     step: float
     """The standard step to which the values were rounded, or 0."""
+    column: int = 0
+    """The node's place among the columns of the table."""
+    domain: tuple[float, float] = (-math.inf, math.inf)
+    """In the user's units: the limits of a column of positive numbers, or of shares."""
 
     @classmethod
-    def of(cls, column: Column, trusted: NDArray[np.bool_]) -> "Coding":
+    def of(cls, column: Column, trusted: NDArray[np.bool_], place: int) -> "Coding":
         """The coding for `column`, judged by its `trusted` cells."""
         if column.categorical:
             support = np.arange(len(column.levels), dtype=np.float64)
-            return cls(column.name, Scale(0.0, 1.0), column.levels, support, 0.0)
+            return cls(column.name, Scale(0.0, 1.0), column.levels, support, 0.0, place)
         scale = Scale.of(column.values[0, trusted])
-        distinct = scale.apply(np.unique(column.values[0, trusted]))
+        raw = np.unique(column.values[0, trusted])
+        distinct, low, high = scale.apply(raw), float(raw[0]), float(raw[-1])
+        domain = (low if low >= 0 else -math.inf, high if 0 <= low < high <= 1 else math.inf)
         step = grid_step(distinct)
         few = distinct if len(distinct) <= MOST_ORDINAL_VALUES else None
-        return cls(column.name, scale, (), few, step if step >= _FINEST_STEP else 0.0)
+        step = step if step >= _FINEST_STEP else 0.0
+        return cls(column.name, scale, (), few, step, place, domain)
 
     @property
     def n_features(self) -> int:
@@ -54,6 +62,10 @@ class Coding:
         if self.n_features == 1:
             return values[..., None, :]
         return (values[..., None, :] == np.arange(1, len(self.levels))[:, None]).astype(np.float64)
+
+    def decode(self, values: Floats) -> Floats:
+        """Standard values in the user's units, kept where a link or a logarithm is defined."""
+        return self.scale.restore(values).clip(*self.domain)
 
     def encode(self, raw: Any) -> Floats:
         """The user's values or labels as standard values."""

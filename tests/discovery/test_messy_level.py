@@ -12,15 +12,14 @@ from causalanm import verify_dag
     ("model", "options"), CELLS, ids=lambda each: getattr(each, "__name__", "")
 )
 def test_true_dag_passes_and_wrong_one_fails(model, options, rng):
-    def rate(dag, runs):
-        tables = (model(rng, 300) for _ in range(runs))
-        return np.mean(
-            [verify_dag(t, dag, n_resamples=19, rng=rng, **options).rejected for t in tables]
-        )
+    def verdicts(dag, runs):
+        tables = (model(rng, 200) for _ in range(runs))
+        settings = {"n_resamples": 19, "rng": rng, "workers": 1, **options}
+        return np.array([verify_dag(table, dag, **settings).verdict for table in tables])
 
-    # At a true 5%, 7 or more of 30 has a chance of 0.0006.
-    assert rate(messy.TRUE_DAG, 30) < 7 / 30
-    assert rate("a; b; c", 10) >= 0.5
+    # At a true 5%, more than 19 of 200 has a chance of 0.003; at 12% it has one of 0.84.
+    assert np.mean(verdicts(messy.TRUE_DAG, 200) == "rejected") < 0.1
+    assert np.mean(verdicts("a; b; c", 20) == "not rejected") <= 0.2
 
 
 def test_a_rare_strong_effect_is_not_taken_for_outliers(rng):

@@ -57,17 +57,20 @@ def test_binary_and_zero_inflated_causes(rng):
     treated, dose = rng.random(300) < 0.5, rng.uniform(1, 4, 300) * (rng.random(300) < 0.25)
     response = 2 * treated + 3 * np.sin(dose) + rng.normal(0, 0.5, 300)
     data = pd.DataFrame({"treated": treated, "dose": dose, "response": response})
-    assert not verify_dag(data, "treated -> response <- dose", rng=0).rejected
+    assert verify_dag(data, "treated -> response <- dose", rng=0).verdict == "not rejected"
     assert verify_dag(data, "treated -> response; dose", rng=0).rejected
 
 
 @pytest.mark.parametrize("wild", [9999, -1e12, 9.97e36])
 @pytest.mark.parametrize("column", ["a", "b", "c"])
-def test_a_wild_cell_gives_a_finite_pvalue(chain, wild, column):
+def test_a_wild_cell_is_named_and_sways_nothing(chain, wild, column):
+    clean = verify_dag(chain, "a -> b -> c", n_resamples=99, rng=0)
     chain.loc[17, column] = wild
     result = verify_dag(chain, "a -> b -> c", n_resamples=99, rng=0)
-    assert 0 < result.pvalue <= 1
-    assert np.isfinite(result.statistic)
+    assert (result.verdict, result.n_rows) == ("not rejected", 200)
+    assert result.statistic == pytest.approx(clean.statistic, rel=0.25)
+    assert f"{column!r} is {wild:g} in row 18" in result.notes[0]
+    assert verify_dag(chain, "a -> b; c", n_resamples=99, rng=0).rejected
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 """Kernels of each kind, the bootstrap and the fast row means, against the definitions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from causalanm import InputError, dhsic, dhsic_test, independence_test
+from causalanm import InputError, cgkdm, dhsic, dhsic_test, independence_test
 from causalanm.independence.kernels import prepare
 from causalanm.independence.statistics import DHSIC
 from causalanm.independence.variables import Points
@@ -73,3 +74,9 @@ def test_the_coordinates_of_a_vector_move_together(rng):
 def test_a_faulty_kernel_is_named(kernel, cause, rng):
     with pytest.raises(InputError, match=cause):
         dhsic(rng.normal(size=(20, 2)), kernel=kernel)
+
+
+def test_an_ordered_categorical_has_ranks(rng):
+    x = rng.normal(size=100)
+    grade = pd.cut(x + rng.normal(size=100), 4, labels=["low", "fair", "good", "high"])
+    assert cgkdm({"x": x, "grade": grade}) == pytest.approx(cgkdm({"x": x, "grade": grade.codes}))

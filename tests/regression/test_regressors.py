@@ -1,14 +1,19 @@
+from itertools import permutations
+from pathlib import Path
+
 import numpy as np
 import pygam
 import pytest
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import GammaRegressor, LinearRegression, PoissonRegressor
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import SplineTransformer
+from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 from sklearn.tree import DecisionTreeRegressor
 
-from causalanm import InputError, verify_dag
+from causalanm import InputError, rank_dags, read_table, verify_dag
 
+CASES = Path(__file__).parents[1] / "cases" / "more"
 FULL = "a -> b -> c; a -> c"
 QUICK = {"n_resamples": 19, "rng": 0}
 
@@ -86,9 +91,59 @@ def test_an_unseeded_forest_repeats_under_one_rng(chain):
         ("gams", "Did you mean 'gam'"),
         (LinearRegression, r"LinearRegression\(\)"),
         (3, "fit and predict"),
-        (DecisionTreeRegressor(), "smoother regressor"),
+        (GammaRegressor(), "GammaRegressor cannot fit '[bc]'"),
     ],
 )
 def test_bad_regressors(chain, regressor, message):
     with pytest.raises(InputError, match=message):
         verify_dag(chain, FULL, regressor=regressor)
+
+
+@pytest.mark.parametrize("columns", list(permutations("aby")))
+def test_a_users_regressor_gets_the_parents_in_their_order(columns):
+    data = read_table(CASES / "terms.csv")[list(columns)]
+    model = verify_dag(data, "a -> y; b -> y", regressor=LinearRegression(), **QUICK).models["y"]
+    parents = data[list(model.parents)].to_numpy()
+    assert model.features(data) == pytest.approx(parents)
+    assert model.estimator.coef_ == pytest.approx(LinearRegression().fit(parents, data["y"]).coef_)
+
+
+def test_pygam_terms_follow_the_parents():
+    data, gam = read_table(CASES / "terms.csv"), pygam.LinearGAM(pygam.l(0) + pygam.s(1))
+    assert verify_dag(data, "a -> y; b -> y", regressor=gam, **QUICK).verdict == "not rejected"
+    assert verify_dag(data[["b", "a", "y"]], "a -> y; b -> y", regressor=gam, **QUICK).rejected
+
+
+def test_further_dummies_do_not_shift_the_other_parents(chain):
+    data = chain.assign(a=np.tile(list("pqrs"), 50))
+    result = verify_dag(data, "a -> c; b -> c", regressor=LinearRegression(), **QUICK)
+    assert result.models["c"].features(data)[:, 1] == pytest.approx(data["b"].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("regressor", "effect"),
+    [
+        (pygam.PoissonGAM(), "k"),
+        (pygam.GammaGAM(), "y"),
+        (PoissonRegressor(alpha=0), "k"),
+        (make_pipeline(FunctionTransformer(np.log), LinearRegression()), "y"),
+    ],
+)
+def test_regressors_for_positive_values_get_them(regressor, effect):
+    data = read_table(CASES / "positive.csv")
+    model = verify_dag(data, f"x -> {effect}", regressor=regressor, **QUICK).models[effect]
+    assert model.predict(data).mean() == pytest.approx(data[effect].mean(), rel=0.02)
+    assert model.estimator.predict(data[["x"]].to_numpy()) == pytest.approx(model.predict(data))
+
+
+@pytest.mark.parametrize("regressor", [DecisionTreeRegressor(), KNeighborsRegressor(1)])
+@pytest.mark.parametrize("dag", ["x -> y -> z", "z -> y -> x", "x -> y; z"])
+def test_a_regressor_that_interpolates_gives_no_verdict(regressor, dag):
+    result = verify_dag(read_table(CASES / "xyz.csv"), dag, regressor=regressor, **QUICK)
+    assert result.verdict == "inconclusive"
+    assert "interpolates" in result.notes[0]
+
+
+def test_a_ranking_with_such_a_regressor_is_inconclusive(chain):
+    ranking = rank_dags(chain[["a", "b"]], regressor=DecisionTreeRegressor(), **QUICK)
+    assert ranking.best_row.verdict == "inconclusive"

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalanm import InputError, independence_test
-from causalanm.resampling.schemes import GroupSwaps, shifts
+from causalanm import independence_test
+from causalanm.resampling.groups import Grouping
+from causalanm.resampling.schemes import shifts
 
 
 def test_shifts_are_rotations():
@@ -14,16 +15,29 @@ def test_shifts_are_rotations():
 
 
 @given(st.lists(st.integers(1, 25), min_size=1, max_size=12), st.randoms())
-def test_group_swaps_are_permutations(sizes, random):
-    groups = np.repeat(range(len(sizes)), sizes)
-    random.shuffle(groups)
-    orders = GroupSwaps(groups)(0, range(3), range(2), len(groups))
-    assert np.all(np.sort(orders) == np.arange(len(groups)))
+def test_group_orders_are_permutations_that_respect_the_groups(sizes, random):
+    labels = np.repeat(range(len(sizes)), sizes)
+    random.shuffle(labels)
+    groups, request = Grouping(labels), (0, range(3), range(2), len(labels))
+    within = [groups.shuffles(*request), groups.rotations(*request)]
+    swapped = [groups.swaps(*request), groups.swaps(*request, reversing=True)]
+    assert np.all(np.sort([*within, *swapped]) == np.arange(len(labels)))
+    assert np.all(labels[np.array(within)] == labels)
+    assert np.all(groups.traded[np.array(swapped)] == groups.traded)
+    assert np.all(groups.places[swapped[0]] == groups.places)
+
+
+def test_centring_within_groups(rng):
+    labels, values = rng.permutation(np.arange(40) % 7), rng.normal(size=40)
+    expected = [
+        value - values[labels == label].mean() for value, label in zip(values, labels, strict=True)
+    ]
+    assert Grouping(labels).centred(values) == pytest.approx(expected)
 
 
 def test_equal_groups_move_whole():
     groups = np.tile(range(6), 4)
-    sources = groups[GroupSwaps(groups)(0, range(40), range(1), 24)].reshape(40, 4, 6)
+    sources = groups[Grouping(groups).swaps(0, range(40), range(1), 24)].reshape(40, 4, 6)
     assert np.all(sources == sources[:, :1])
     assert set(sources[:, 0, 0]) == set(range(6))
 
@@ -57,5 +71,3 @@ def test_a_table_sorted_by_one_column_is_tested_as_usual(rng):
 def test_the_group_column_is_not_a_variable(chain):
     chain["site"] = np.arange(200) // 10
     assert independence_test(chain, groups="site", n_resamples=19).variables == ("a", "b", "c")
-    with pytest.raises(InputError, match="not both"):
-        independence_test(chain, groups="site", rows="independent")

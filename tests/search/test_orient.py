@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from causalanm import orient
@@ -27,3 +28,12 @@ def test_both_or_neither(rng):
     turn = rng.uniform(0, 4 * np.pi, 400)
     spiral = turn * np.cos(turn) + x / 5, turn * np.sin(turn) + noise / 5
     assert orient(*spiral, n_resamples=199, rng=0).verdict == "neither fits"
+
+
+def test_columns_named_y_and_x_keep_their_letters(rng):
+    x = rng.uniform(-2, 2, 300)
+    data = pd.DataFrame({"x": x, "y": x**2 + rng.normal(0, 0.3, 300)})
+    for first, second in ("xy", "yx"):
+        result = orient(data[first], data[second], n_resamples=99, rng=0)
+        assert (result.verdict, result.cause, result.edge) == ("x causes y", "x", ("x", "y"))
+        assert "Verdict: x causes y" in str(result)
