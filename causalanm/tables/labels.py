@@ -56,7 +56,8 @@ def check_labels(
     by_spelling: dict[str, int] = {}
     marked: set[int] = set()
     known = set(levels)
-    for level in np.argsort(-np.bincount(codes), kind="stable").tolist():
+    counts = np.bincount(codes)
+    for level in np.argsort(-counts, kind="stable").tolist():
         label = str(levels[level])
         shown = _without_markup(label)
         if shown != label:
@@ -80,10 +81,11 @@ def check_labels(
                 f"Column {name!r} has both {levels[first]!r} and, {located(level)}, which differ "
                 "only by markup, spaces or invisible control characters. Remove those."
             )
-        # Short labels that differ by case, such as AA and Aa, may be meant.
-        spelling = shown.casefold().rstrip(".") if len(shown) > 2 else shown
+        spelling = shown.casefold().rstrip(".")
         first = by_spelling.setdefault(spelling, level)
-        if first != level and not declared:
+        # Short labels may be meant to differ by case: genotypes such as Aa, or any that recurs.
+        meant = len(shown) <= 2 and (len(set(spelling)) < 2 or counts[level] > 1)
+        if first != level and not (declared or meant):
             raise InputError(
                 f"Column {name!r} has both {levels[first]!r} and, {located(level)}. Spell them "
                 "alike if they are one category, and more differently if they are two."

@@ -14,7 +14,7 @@ from causalanm.tables.numerals import is_numeral, quantity
 _BLANKS = r"\s+"
 # In order of preference: commas inside a semicolon or tab file are decimal marks.
 _SEPARATORS = ("\t", ";", ",", _BLANKS)
-_NO_VALUE = {*SYMBOLS, *WORDS}
+_NO_VALUE = {*SYMBOLS, *WORDS, "-"}
 
 Row = tuple[int, list[str]]
 """The number of rows before a row, and its cells."""
@@ -58,25 +58,28 @@ def _unit(cell: str) -> str | None:
     return found.unit if found and is_numeral(cell) else None
 
 
+def _is_word_above_numbers(cell: str, column: list[str]) -> bool:
+    units = list(map(_unit, column))
+    return _unit(cell) not in units and 2 * units.count(None) < len(units)
+
+
 def _is_header(cells: list[str], below: list[Row]) -> bool | None:
     """Whether `cells` name the columns `below` or are one more row of them; None if unclear."""
     columns = _columns(below, len(cells))
     pairs = [pair for pair in zip(cells, columns, strict=True) if pair[0] not in _NO_VALUE]
     numbers = list(filter(is_numeral, cells))
     recurring = [cell in column for cell, column in pairs]
-    # Beside a measured value, a word above numbers is a slip and no name.
-    if not any("." in number for number in numbers):
-        for cell, column in pairs:
-            units = list(map(_unit, column))
-            if _unit(cell) not in units and 2 * units.count(None) < len(units):
-                return True
+    n_words = sum(_is_word_above_numbers(cell, column) for cell, column in pairs)
+    # Beside measured or recurring values, such a word is a slip and no name.
+    if n_words >= max(1, sum(recurring)) and not any("." in number for number in numbers):
+        return True
     if len(numbers) > 1 and all(map(str.isdecimal, numbers)) and not all(recurring):
         # Years, and the positions that pandas writes above measurements, are names too.
         counting = all(int(b) - int(a) == 1 for a, b in pairwise(numbers))
         measured = not all(cell.isdecimal() for column in columns for cell in column)
         if counting and (int(numbers[0]) > 1000 or (numbers[0] == "0" and measured)):
             return None
-    return False if numbers or any(recurring) else None
+    return False if numbers or any(recurring) or not pairs else None
 
 
 def _names_in_comment(cells: list[str], separator: str, body: list[Row]) -> list[str] | None:

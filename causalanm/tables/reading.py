@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from causalanm.errors import InputError, listing, reading
 from causalanm.tables.binary_files import EXTRAS, read_binary
 from causalanm.tables.checks import is_missing
-from causalanm.tables.columns import MOST_ROWS
 from causalanm.tables.layout import Layout, find_layout
+from causalanm.tables.limits import MOST_ROWS
 from causalanm.tables.markers import (
     QUOTED,
     SYMBOLS,

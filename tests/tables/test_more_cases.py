@@ -91,6 +91,8 @@ def test_comments_above_a_header_are_skipped(read, separator, comment):
         ("# x,y\n0,1\n5,7\n4,9\n", ["x", "y"]),
         ("# x,y\n1.5,inf\n5,7\n4,9\n", ["x", "y"]),
         ("# doses, by weight\n10 mg,20 mg\n1,2\n5,7\n4,9\n", ["10 mg", "20 mg"]),
+        ("# of kids,site,y\n1,a,oops\n1,a,7\n4,b,9\n", ["# of kids", "site", "y"]),
+        ("# x,y\n-,-\n5,7\n4,9\n", ["x", "y"]),
         ("# sites, kinds\nsite,kind\na,u\nb,v\na,u\n", ["site", "kind"]),
     ],
 )
@@ -390,6 +392,12 @@ def test_markup_makes_no_new_category(read, label, form):
 def test_a_break_inside_a_label_is_named(label):
     with pytest.raises(InputError, match=r"'north' and, in row 11.*control characters"):
         column_of(["north", "south"] * 5 + [label])
+
+
+@pytest.mark.parametrize("slip", ["eu", "EU."])
+def test_a_slip_in_a_short_label_is_named(slip):
+    with pytest.raises(InputError, match=f"'EU' and, in row 11, '{slip}'"):
+        column_of(["EU", "AS"] * 5 + [slip])
 
 
 def test_accents_match_however_they_are_stored(read):
