@@ -32,7 +32,7 @@ def blank(n, d):
         (blank(3000, 1001), "1,001 variables are over the limit"),
         (blank(1_000_000, 31), "over the limit of 30,000,000 values"),
         ([blank(1_000_000, 30), blank(1_000_000, 1)], "of 31 columns are over the limit"),
-        ([blank(8193, 8193)] * 2, "at most 8,192 rows"),
+        ([blank(10_001, 10_001)] * 2, "at most 10,000 rows"),
     ],
 )
 def test_a_table_that_is_too_large_is_not_read(function, data, message):
@@ -58,13 +58,13 @@ def test_a_simulation_that_is_too_large_is_refused():
     ("check", "largest"),
     [
         (lambda n: limits.check_cells(n, 200), 150_000),
-        (lambda n: limits.check_grams(n, 2), 8192),
+        (lambda n: limits.check_grams(n, 2), 10_000),
         (lambda n: limits.check_blocks(n, 100), 50_000),
         (lambda n: limits.check_draws(n, 101), 1_000_000),
-        (lambda n: limits.check_fits(n, 3, 1), 4_000_000),
-        (lambda n: limits.check_fits(n, 5, 15, n_pairwise=5), 1_000_000),
-        (lambda n: limits.check_families(n, [(0, ()), (1, (0,))], [194, 1]), 200_000),
-        (lambda n: limits.check_families(n, [(1, ()), (0, (1,))], [194, 1]), 200_000),
+        (lambda n: limits.check_fits(n, 3, 1), 6_000_000),
+        (lambda n: limits.check_fits(n, 5, 15, n_pairwise=5), 1_500_000),
+        (lambda n: limits.check_families(n, [(0, ()), (1, (0,))], [194, 1]), 300_000),
+        (lambda n: limits.check_families(n, [(1, ()), (0, (1,))], [194, 1]), 300_000),
         (lambda k: limits.check_families(500, [(0, range(1, k + 1))], [1] * 200), 166),
         (lambda k: limits.check_search([199] * k, 15), 8),
     ],
@@ -112,6 +112,7 @@ def test_knowledge_may_leave_exactly_as_many_dags_as_the_limit():
     ("dags", "message"),
     [
         (repeat([(0, 1)]), "more than 29,281 DAGs"),
+        (enumerate_dags(100), "more than 29,281 DAGs"),
         (repeat(list(combinations(range(100), 2))), "nodes and edges in all"),
         ([[(0, 1)]] * (MOST_LISTED_DAGS + 1), "DAGs are over the limit"),
         ([list(pairwise(range(100)))] * 200_000, "nodes and edges in all"),
@@ -123,15 +124,23 @@ def test_too_many_listed_dags_are_refused(dags, message):
 
 
 def test_a_ranking_counts_all_its_fits():
-    with pytest.raises(InputError, match="for 32 fits with 48 regressors"):
+    with pytest.raises(InputError, match=r"for 32 fits .*: 48\)"):
         rank_dags(blank(1_000_000, 4))
+    with pytest.raises(InputError, match=r"for 64 fits .*: 96\)"):
+        rank_dags(blank(300_000, 4), groups=np.arange(300_000) // 10)
 
 
 def test_a_ranking_counts_the_dummies_of_categories(rng):
-    n = 110_000
+    n = 160_000
     data = {"site": pd.Categorical(rng.integers(200, size=n)), "x": rng.normal(size=n)}
-    with pytest.raises(InputError, match="for 4 fits with 398 regressors"):
+    with pytest.raises(InputError, match=r"for 4 fits .*: 398\)"):
         rank_dags(data)
+
+
+def test_an_enumeration_knows_how_many_dags_are_left():
+    dags = enumerate_dags(3)
+    next(dags)
+    assert (dags.has_more_than(23), dags.has_more_than(24)) == (True, False)
 
 
 def test_too_many_nodes_are_not_enumerated():

@@ -12,7 +12,13 @@ from causalanm.discovery.examiner import Examiner, Options
 from causalanm.discovery.ranking import RankedDag, Ranking
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
-from causalanm.graphs.enumeration import all_dags, count_admitted, count_dags, describe_count
+from causalanm.graphs.enumeration import (
+    Enumeration,
+    all_dags,
+    count_admitted,
+    count_dags,
+    describe_count,
+)
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import resolve_test
 from causalanm.resampling.plan import Plan, Seed
@@ -68,14 +74,17 @@ def _listed(dags: Iterable[GraphLike]) -> Collection[GraphLike]:
                 "search with discover."
             )
         return dags
+    too_many = InputError(
+        f"dags yields more than {MOST_DAGS:,} DAGs, too many to rank from an iterator. Search with "
+        f"discover, or pass a list of at most {MOST_LISTED_DAGS:,}."
+    )
+    if isinstance(dags, Enumeration) and dags.has_more_than(MOST_DAGS):
+        raise too_many
     listed, n_parts = [], 0
     for dag in dags:
         listed.append(dag)
         if len(listed) > MOST_DAGS:
-            raise InputError(
-                f"dags yields more than {MOST_DAGS:,} DAGs, too many to rank from an iterator. "
-                f"Search with discover, or pass a list of at most {MOST_LISTED_DAGS:,}."
-            )
+            raise too_many
         _check_parts(n_parts := n_parts + length_hint(dag))
     return listed
 
@@ -101,10 +110,12 @@ def _candidates(
     return admitted
 
 
-def _check_size(n_rows: int, candidates: Sequence[Dag], used: Collection[Hashable]) -> None:
+def _check_size(
+    n_rows: int, candidates: Sequence[Dag], used: Collection[Hashable], times: int
+) -> None:
     """Refuse what is too large even if no column has categories, before any is read."""
     d = len(used)
-    n_possible = d * 2 ** max(d - 1, 0)
+    n_possible = times * d * 2 ** max(d - 1, 0)
     if n_rows <= most_fit_rows(n_possible, d * n_possible, d):
         return
     fits: set[tuple[Hashable, frozenset[Hashable]]] = set()
@@ -113,7 +124,7 @@ def _check_size(n_rows: int, candidates: Sequence[Dag], used: Collection[Hashabl
         for cause, effect in dag.edges:
             parents[effect].append(cause)
         fits.update((node, frozenset(own)) for node, own in parents.items())
-    check_fits(n_rows, len(fits), sum(len(own) for _, own in fits), d)
+    check_fits(n_rows, times * len(fits), times * sum(len(own) for _, own in fits), d)
 
 
 def rank_dags(
@@ -170,14 +181,16 @@ def rank_dags(
     candidates = _candidates(table, dags, knowledge)
     used = {node for dag in candidates for node in dag.nodes} or set(table.names)
     check_draws(options.plan.n_resamples, len(used))
-    _check_size(table.n_rows, candidates, used)
+    # With groups, each fit is made within them as well.
+    times_fitted = 1 if groups is None else 2
+    _check_size(table.n_rows, candidates, used, times_fitted)
     examiner = Examiner.of(table, used, options, many_dags=True)
     nodes, plan = examiner.nodes, examiner.plan
     candidates = list(dict.fromkeys(dag.among(nodes.table_order) for dag in candidates))
     families = {dag: nodes.families(dag) for dag in candidates}
     fits = sorted({family for own in families.values() for family in own})
     widths = [coding.n_features for coding in nodes.codings]
-    check_families(examiner.n_rows, fits, widths, examiner.n_nodes)
+    check_families(examiner.n_rows, fits * times_fitted, widths, examiner.n_nodes)
     # Neighbours in this order share draws, and it breaks ties without regard to names.
     candidates.sort(key=families.__getitem__)
     hurry = len(candidates) > _MOST_DAGS_IN_FULL

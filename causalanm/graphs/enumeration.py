@@ -97,6 +97,23 @@ def count_admitted(nodes: Nodes, knowledge: Knowledge, most: int) -> int:
     return count
 
 
+class Enumeration(Iterator["nx.DiGraph[Any]"]):
+    """An iterator of DAGs that can tell whether it is long without building them."""
+
+    def __init__(self, nodes: Nodes, knowledge: Knowledge) -> None:
+        self._nodes, self._knowledge = nodes, knowledge
+        self._dags, self._n_taken = all_dags(nodes, knowledge), 0
+
+    def __next__(self) -> "nx.DiGraph[Any]":
+        dag = next(self._dags)
+        self._n_taken += 1
+        return dag.to_networkx()
+
+    def has_more_than(self, count: int) -> bool:
+        most = self._n_taken + count
+        return count_admitted(self._nodes, self._knowledge, most) > most
+
+
 def enumerate_dags(
     nodes: Iterable[Hashable] | int, *, knowledge: Knowledge | None = None
 ) -> "Iterator[nx.DiGraph[Any]]":
@@ -115,7 +132,7 @@ def enumerate_dags(
         raise InputError(f"The nodes are over the limit of {MOST_NODES:,}. Choose some of them.")
     if len(set(names)) < len(names):
         raise InputError(f"Each node must be named once, and these repeat: {listing(names)}.")
-    return (dag.to_networkx() for dag in all_dags(names, knowledge_about(knowledge, names)))
+    return Enumeration(names, knowledge_about(knowledge, names))
 
 
 @cache

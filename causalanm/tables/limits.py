@@ -12,12 +12,12 @@ from causalanm.errors import InputError
 MOST_ROWS, MOST_VARIABLES = 10_000_000, 1000
 # Rows times columns.
 MOST_CELLS = 30_000_000
-# One GiB of Gram matrices, of which a test holds several copies.
-MOST_GRAM_CELLS = 2**27
+# The entries of all Gram matrices, of which a test holds several copies.
+MOST_GRAM_CELLS = 200_000_000
 # For the pairwise comparator: rows times d (d + 100), and resamples times steps.
 MOST_BLOCK_CELLS, MOST_DRAWS = 1_000_000_000, 100_000_000
 # Rows times the terms of all fits, as `check_fits` counts them.
-MOST_FIT_CELLS = 40_000_000
+MOST_FIT_CELLS = 60_000_000
 # The entries of one node's matrices of cross products.
 MOST_MATRIX_CELLS = 400_000_000
 
@@ -104,9 +104,9 @@ def check_fits(n_rows: int, n_fits: int, n_regressors: int, n_pairwise: int = 0)
     """The arguments after the first are those of `most_fit_rows`."""
     if n_rows > (most := most_fit_rows(n_fits, n_regressors, n_pairwise)):
         raise InputError(
-            f"{n_rows:,} rows are over the limit of {most:,} for {n_fits:,} fits with "
-            f"{n_regressors:,} regressors in all, where each category counts as one. Use a random "
-            "sample of the rows, or fewer columns, edges or categories."
+            f"{n_rows:,} rows are over the limit of {most:,} for {n_fits:,} fits (regressors in "
+            f"all, with dummies for categories: {n_regressors:,}). Use a random sample of the "
+            "rows, or fewer columns, edges or categories."
         )
 
 
