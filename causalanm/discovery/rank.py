@@ -50,8 +50,13 @@ def _check_parts(n_parts: int) -> None:
 
 
 def _admitted(names: tuple[Hashable, ...], known: Knowledge, has_knowledge: bool) -> list[Dag]:
-    check_variables(d := len(names))
-    count = count_admitted(names, known, MOST_DAGS) if d > 5 else 1
+    d = len(names)
+    if has_knowledge:
+        check_variables(d)
+        count = count_admitted(names, known, MOST_DAGS)
+    else:
+        # Six variables already have too many.
+        count = count_dags(min(d, 6))
     if count > MOST_DAGS:
         left = f", and the knowledge leaves over {MOST_DAGS:,}" if has_knowledge else ""
         raise InputError(
