@@ -121,6 +121,17 @@ def long_panel_with_a_trend(rng, link):
     return panel(rng, link, (3, 100), 0, 3)
 
 
+def short_panel_with_a_trend(rng, link):
+    return panel(rng, link, (5, 20), 0, 3)
+
+
+def before_and_after(rng, link):
+    """The subjects differ by far more than the treatment does."""
+    group = np.repeat(np.arange(20), 2)
+    noise = 8 * rng.normal(size=20)[group] + rng.normal(size=40) / 2
+    return _table(np.tile([0, 2], 20), noise, link, group)
+
+
 def _over_time(rng, link, course, n=300):
     x, y = course(np.linspace(0, 1, n)) + rng.normal(size=(2, n))
     return _table(x, y, link)
@@ -144,6 +155,14 @@ def steep_trends(rng, link):
 
 def seasons(rng, link):
     return _over_time(rng, link, lambda t: np.sin(2 * np.pi * 6.5 * t))
+
+
+def weekends(rng, link):
+    return _table(*3 * (np.arange(120) % 7 > 4) + rng.normal(size=(2, 120)), link)
+
+
+def sorted_by_x(rng, link):
+    return _plain(rng, link).sort_values("x")
 
 
 def growing_spreads(rng, link):

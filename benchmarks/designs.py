@@ -22,21 +22,41 @@ GROUPED = [
         models.matched_pairs,
         models.yes_or_no_at_sites,
     ),
-    *(models.yes_or_no_in_clusters, models.opposed_within, models.between_only, models.panel),
+    *(
+        models.yes_or_no_in_clusters,
+        models.opposed_within,
+        models.between_only,
+        models.before_and_after,
+        models.panel,
+    ),
 ]
 PANELS = [
     *(models.panel, models.panel_of_six, models.long_panel, models.panel_of_walks),
-    *(models.panel_with_a_trend, models.long_panel_with_a_trend),
+    *(models.panel_with_a_trend, models.long_panel_with_a_trend, models.short_panel_with_a_trend),
 ]
 PLAIN = [
     *(models.trends, models.weak_trends, models.long_weak_trends, models.steep_trends),
     *(models.seasons, models.growing_spreads, models.walks, models.series, models.curved_series),
-    *(models.alternating, models.pasted_twice, models.rounded_and_pasted, models.ratings_pasted),
+    *(
+        models.weekends,
+        models.sorted_by_x,
+        models.alternating,
+        models.pasted_twice,
+        models.rounded_and_pasted,
+        models.ratings_pasted,
+    ),
     *(models.joined, models.shared_codes, models.mostly_codes, models.rare_top_dose),
 ]
 CELLS = [(model, {"groups": "group"}) for model in GROUPED]
 CELLS += [(model, {"groups": "group", "rows": "series"}) for model in PANELS]
 CELLS += [(model, {}) for model in PLAIN]
+SEARCHES = [
+    *((model, {"groups": "group"}) for model in (models.sites, models.unequal_clusters)),
+    *((model, {"groups": "group"}) for model in (models.between_only, models.before_and_after)),
+    (models.panel, {"groups": "group", "rows": "series"}),
+    *((model, {}) for model in (models.walks, models.trends, models.series, models.sorted_by_x)),
+    *((model, {}) for model in (models.pasted_twice, models.shared_codes, models.rare_top_dose)),
+]
 
 
 def verdicts(model, options, rng):
@@ -66,16 +86,25 @@ def tests(options):
             print_row(model.__name__.replace("_", " "), given, *(f"{rate:.1%}" for rate in found))
 
 
-def finds_the_edge(model, rng):
-    return len(discover(model(rng), verify=False, rng=rng, workers=1).dag.edges) == 1
+def has_an_edge(table, rng, **options):
+    return bool(discover(table, verify=False, rng=rng, workers=1, **options).graph.edges)
+
+
+def edges_found(model, options, rng):
+    return [has_an_edge(model(rng, link), rng, **options) for link in (0, 1)]
+
+
+def many_alternating_rows(rng, link):
+    table = situations.alternating_arms(rng)
+    return table.assign(y=table["y"] - 2 * (1 - link) * table["treated"])
 
 
 def searches(options):
-    print_header("Design", "discover finds the edge")
-    for model in (situations.alternating_arms, situations.rare_top_dose):
+    print_header("Design", "discover draws a false edge", "discover finds the edge")
+    for model, settings in [*SEARCHES, (many_alternating_rows, {})]:
         if re.search(options.only, name := f"search {model.__name__}"):
-            rate = rates(partial(finds_the_edge, model), name, round(500 * options.scale))
-            print_row(model.__name__.replace("_", " "), f"{rate:.1%}")
+            found = rates(partial(edges_found, model, settings), name, round(500 * options.scale))
+            print_row(model.__name__.replace("_", " "), *(f"{rate:.1%}" for rate in found))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import design_models as models
 from benchmarks import situations
-from benchmarks.designs import CELLS
+from benchmarks.designs import CELLS, SEARCHES
 from causalanm import (
     InputError,
     dependent_subsets,
@@ -46,7 +46,10 @@ def test_level_and_power(model, options, rng):
 
     # At a true 5%, more than 21 of 200 has a chance of 0.0005.
     assert np.sum(verdicts(0, 200, 19) == "rejected") <= 21
-    assert np.sum(verdicts(1, 20, 99) == "not rejected") <= 2
+    linked = verdicts(1, 20, 99)
+    # A link between random walks is often withheld, but it must not be denied.
+    found = linked != "not rejected" if "walks" in model.__name__ else linked == "rejected"
+    assert found.sum() >= 18
 
 
 @pytest.mark.parametrize(
@@ -123,3 +126,71 @@ def test_resit_without_a_test_draws_no_resamples(chain):
         resit(chain, alpha=1e-4)
     with pytest.raises(InputError, match="alpha must be at least"):
         independence_test(chain, alpha=1e-320)
+
+
+def test_few_treated_groups_get_no_pass_beside_a_third_column(rng):
+    tank = np.repeat(np.arange(6), 10)
+    noise = rng.normal(size=(2, 60))
+    data = pd.DataFrame(
+        {"fed": tank % 2, "b": noise[0], "y": 10 * (tank % 2) + noise[1], "tank": tank}
+    )
+    assert "not rejected" not in every_way(data, groups="tank")
+
+
+def test_few_groups_that_line_up_get_no_pass(rng):
+    site = np.arange(160) // 40
+    x, y = site + rng.normal(size=(2, 160))
+    assert "not rejected" not in every_way(
+        pd.DataFrame({"x": x, "y": y, "site": site}), groups="site"
+    )
+
+
+def test_groups_of_one_row_are_tested_between(rng):
+    data = pd.DataFrame({"k": rng.choice(list("abc"), 120), "z": rng.normal(size=120)})
+    result = verify_dag(data, "k -> z", groups=np.r_[0, np.arange(119)], alpha=0.01, **QUICK)
+    assert result.verdict == "not rejected"
+
+
+def sorted_by_the_cause(rng):
+    x = np.sort(rng.normal(size=300))
+    return np.c_[x, x + 0.3 * rng.normal(size=300)]
+
+
+def written_out_counts(rng):
+    return np.repeat(
+        [(1, 1), (1, 0), (0, 1), (0, 0)], rng.multinomial(100, [0.4, 0.1, 0.1, 0.4]), 0
+    )
+
+
+def rounded_replicates(rng):
+    dose = np.repeat(np.arange(8), 10)
+    return np.c_[dose, np.rint(dose + rng.normal(size=80))]
+
+
+def triplicates(rng):
+    dose = np.repeat(np.arange(12), 3)
+    return np.c_[dose, dose + rng.normal(size=36)]
+
+
+@pytest.mark.parametrize(
+    "model", [sorted_by_the_cause, written_out_counts, rounded_replicates, triplicates]
+)
+def test_a_sorted_table_keeps_its_link(model, rng):
+    assert sum(independence_test(model(rng), **QUICK).rejected for _ in range(30)) >= 27
+
+
+def test_a_rare_dose_is_found_among_many_rows_and_by_the_subsets(rng):
+    dose = rng.permutation(np.r_[rng.integers(0, 3, 5985), np.full(15, 50)])
+    data = {"dose": dose, "y": 10 * (dose == 50) + rng.normal(size=6000)}
+    assert independence_test(data, **QUICK).rejected
+    assert dependent_subsets(data, **QUICK).subsets == [("dose", "y")]
+
+
+@pytest.mark.parametrize(("model", "options"), SEARCHES, ids=lambda c: getattr(c, "__name__", ""))
+def test_the_search_allows_for_dependent_rows(model, options, rng):
+    def n_found(link):
+        found = (discover(model(rng, link), verify=False, rng=rng, **options) for _ in range(20))
+        return sum(bool(each.dag.edges) for each in found)
+
+    assert n_found(0) <= 2
+    assert n_found(1) >= 18

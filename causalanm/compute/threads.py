@@ -17,6 +17,9 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 """Told the number of steps done and their total."""
 
+# A pool queues all that it is given, at 2 KiB an item.
+_WAVE = 10_000
+
 
 def count_workers(workers: int) -> int:
     """The number of threads that the `workers` option asks for, at most one per core."""
@@ -39,7 +42,9 @@ def map_threads(
     pool = ThreadPoolExecutor(workers)
     results = []
     try:
-        for result in (pool.map if workers > 1 and len(items) > 1 else map)(function, items):
+        apply = pool.map if workers > 1 and len(items) > 1 else map
+        waves = (items[start : start + _WAVE] for start in range(0, len(items), _WAVE))
+        for result in (each for wave in waves for each in apply(function, wave)):
             results.append(result)
             if progress:
                 progress(len(results), len(items))

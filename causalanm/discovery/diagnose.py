@@ -121,7 +121,7 @@ def _repairs(
     sure = sorted(clearing.values(), key=costs.__getitem__)[:_MOST_VERIFIED]
     tried = [each for each in likely if each in sure or each in likely[:_MOST_VERIFIED]]
     edits = _verified(examiner, tried, progress, in_full=sure)
-    passing = [edit for edit in edits if edit.verdict != "rejected"]
+    passing = [edit for edit in edits if edit.pvalue > examiner.plan.alpha]
     return passing or [edit for edit, each in zip(edits, tried, strict=True) if each in sure]
 
 
@@ -132,9 +132,9 @@ def _with_changing_spread(examiner: Examiner, dag: Dag) -> Finding:
 
 
 def _looks_like(
-    repairs: Sequence[Edit], symptoms: Sequence[Symptom], spread: Finding | None
+    repairs: Sequence[Edit], symptoms: Sequence[Symptom], spread: Finding | None, alpha: float
 ) -> str:
-    passes = bool(repairs) and repairs[0].verdict != "rejected"
+    passes = bool(repairs) and repairs[0].pvalue > alpha
     interaction = bool(symptoms) and symptoms[0].kind == "interaction"
     if passes:
         return "missing edge" if repairs[0].action == "add" else "reversed edge"
@@ -178,7 +178,7 @@ def diagnose(
         spread = _with_changing_spread(examiner, dag)
     return Diagnosis(
         verification=verification,
-        looks_like=_looks_like(repairs, symptoms, spread),
+        looks_like=_looks_like(repairs, symptoms, spread, examiner.plan.alpha),
         dependences=tuple(dependences),
         symptoms=tuple(symptoms),
         repairs=tuple(repairs),

@@ -22,6 +22,7 @@ from causalanm.resampling.row_plan import RowPlan
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import Table
+from causalanm.tables.limits import check_draws, check_families
 
 NULLS = ("refit", "residuals")
 
@@ -114,6 +115,10 @@ class Examiner:
 
         With `hurry`, or on many rows, the draws stop early if the verdict is settled.
         """
+        n_pairwise = self.n_nodes if self.options.test == "pairwise" else 0
+        widths = [coding.n_features for coding in self.nodes.codings]
+        check_families(self.n_rows, self.nodes.families(dag), widths, n_pairwise)
+        check_draws(self.plan.n_resamples, n_pairwise)
         null, row_plan, plan = (
             self.null(dag),
             self.row_plan(dag),
@@ -146,6 +151,14 @@ class Examiner:
             notes.append(
                 "The residuals null ignores that the residuals were fitted. With skewed or "
                 "heavy-tailed noise it rejects true DAGs too often; the refit null does not."
+            )
+        if (
+            self.nodes.groups is not None
+            and self.cache.regressor.built_in() is not self.cache.regressor
+        ):
+            notes.append(
+                f"The {self.cache.regressor.name} is tested between the groups only. Within them, "
+                "the default GAM stands in for it, as each group needs a level of its own."
             )
         if self._large:
             notes.append(

@@ -16,7 +16,7 @@ from causalanm.discovery.nodes import Family
 from causalanm.discovery.residuals import ResidualCache
 from causalanm.graphs.dag import Dag
 from causalanm.independence.variables import Variable
-from causalanm.regression.fit import Floats
+from causalanm.regression.fit import MOST_BATCHED_CELLS, Floats
 from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import Orders
 
@@ -51,9 +51,13 @@ def _matched_in_view(
     groups = scheme.groups_in_view
     if groups is None:
         return _order_like(np.argsort(observed, kind="stable"), refitted)
-    labels, order = np.broadcast_to(groups.labels, rows.shape), np.empty_like(rows)
-    ranked = np.take_along_axis(rows, np.lexsort((observed.take(rows), labels)), 1)
-    np.put_along_axis(order, np.lexsort((refitted, labels)), ranked, 1)
+
+    def by_group_and_size(residuals: Floats) -> NDArray[np.intp]:
+        return np.argsort(groups.labels + np.arctan(residuals) / 4)
+
+    order = np.empty_like(rows)
+    ranked = np.take_along_axis(rows, by_group_and_size(observed.take(rows)), 1)
+    np.put_along_axis(order, by_group_and_size(refitted), ranked, 1)
     return order
 
 
@@ -102,12 +106,14 @@ class Regenerator:
         if (family, scheme) not in self._restorations:
             fitted, n = cache.fitted(family), len(cache.nodes.rows)
             rows = scheme.orders(self._seed + 2, range(_RESTORING_REFITS), range(1), n)[:, 0]
-            parents = np.repeat(cache.nodes.features(family[1])[None], len(rows), axis=0)
-            parents = fitted.with_covariates(parents)
-            refitted = fitted.mechanism.draw(parents, parents, rows).residuals
-            residuals = fitted.mechanism.residuals
-            left = residuals[_order_like(fitted.rows_by_residual, refitted)]
-            absorbed = np.bincount(rows.ravel(), (residuals[rows] - left).ravel(), n)
+            parents = cache.nodes.features(family[1])[None]
+            at_once = len(rows) if parents.size <= MOST_BATCHED_CELLS else 1
+            parents = fitted.with_covariates(np.repeat(parents, at_once, axis=0))
+            residuals, absorbed = fitted.mechanism.residuals, np.zeros(n)
+            for own in np.split(rows, len(rows) // at_once):
+                refitted = fitted.mechanism.draw(parents, parents, own).residuals
+                left = residuals[_order_like(fitted.rows_by_residual, refitted)]
+                absorbed += np.bincount(own.ravel(), (residuals[own] - left).ravel(), n)
             restored = residuals + _RESTORING_GAIN * absorbed / len(rows)
             order = _order_like(fitted.rows_by_residual, restored[None])[0]
             self._restorations[family, scheme] = order

@@ -21,6 +21,7 @@ from causalanm.regression.model import NodeModel
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
 from causalanm.tables.columns import Data, Groups, Table, plain_names
+from causalanm.tables.limits import check_fits
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -175,7 +176,9 @@ def verify_dag(
     )
     table = Table(data, missing, groups)
     graph = as_dag(dag, table.find)
-    examiner = Examiner.of(table, set(graph.nodes or table.names), options, many_dags=False)
+    used = set(graph.nodes or table.names)
+    check_fits(table.n_rows, len(used), len(graph.edges), len(used) if test == "pairwise" else 0)
+    examiner = Examiner.of(table, used, options, many_dags=False)
     return verify_with(examiner, graph, progress)
 
 

@@ -13,6 +13,7 @@ from causalanm.errors import InputError, check_choice, did_you_mean
 from causalanm.independence.variables import Floats, Gram, Points, Variable
 from causalanm.tables.checks import Column
 from causalanm.tables.columns import Table
+from causalanm.tables.limits import check_grams
 from causalanm.tables.outliers import without_codes
 from causalanm.tables.repeats import without_repeats
 from causalanm.tables.scaling import canonical_order
@@ -22,8 +23,8 @@ KernelOption = Kernel | Sequence[Kernel] | Mapping[Any, Kernel]
 BandwidthOption = float | Sequence[float | None] | Mapping[Any, float | None] | None
 
 KERNELS = ("auto", "gaussian", "discrete", "precomputed")
-# A kernel of the user's own makes every variable's Gram matrix necessary.
-_MOST_GRAM_BYTES = 2 * 2**30
+# Sums of larger entries overflow.
+_LARGEST_GRAM = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ def _from_matrix(column: Column, matrix: ArrayLike, source: str, way_out: str) -
         problem = f"has the shape {gram.shape}, not {(n, n)}"
     elif not np.isfinite(gram).all():
         problem = "is not finite"
+    elif np.abs(gram).max() > _LARGEST_GRAM:
+        problem = "is too large to add up, and must be divided by a constant"
     elif np.abs(gram - gram.T).max() > 1e-6 * np.abs(gram).max():
         problem = "is not symmetric"
     elif np.any(2 * np.abs(gram) > (1 + 1e-6) * np.add.outer(gram.diagonal(), gram.diagonal())):
@@ -111,18 +114,12 @@ def prepare(
     names = table.names
     kernels = _per_variable("kernel", kernel, names, "auto")
     bandwidths = _per_variable("bandwidth", bandwidth, names, None)
+    if any(callable(k) or k == "precomputed" for k in kernels):
+        check_grams(table.n_rows, len(names))
     selection = table.select(names, fewest_rows=fewest_rows or 2 * len(names))
     if screened and "precomputed" not in kernels:
         selection = without_codes(without_repeats(selection))
     columns = selection.columns
-    most_rows = math.isqrt(_MOST_GRAM_BYTES // 8 // len(names))
-    if columns[0].values.shape[1] > most_rows and any(
-        callable(k) or k == "precomputed" for k in kernels
-    ):
-        raise InputError(
-            f"With a kernel of your own, {len(names)} variables can have at most {most_rows:,} "
-            "rows. Use the Gaussian or discrete kernel, or a random sample of the rows."
-        )
     variables = [_with_kernel(*choice) for choice in zip(columns, kernels, bandwidths, strict=True)]
     canonical = [variables[position] for position in canonical_order(columns)]
     return Prepared(variables, canonical, selection.groups, selection.notes)

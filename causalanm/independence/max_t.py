@@ -9,7 +9,7 @@ import numpy as np
 from causalanm.compute.threads import Progress
 from causalanm.independence.interactions import LargestInteraction
 from causalanm.independence.nulls import Null, draw, usable
-from causalanm.independence.variables import Floats
+from causalanm.independence.variables import Floats, with_rare_levels
 from causalanm.resampling.plan import Plan
 from causalanm.resampling.pvalues import can_reject
 from causalanm.resampling.row_plan import RowPlan, Schemes
@@ -56,16 +56,16 @@ def search_subsets(
     progress: Progress | None = None,
 ) -> SubsetTests:
     """Without a `plan`, by the limit laws. The sizes and the schemes share the level equally."""
-    searches = [
-        (scheme, size)
-        for scheme in usable(null, schemes)
-        for size in sizes
-        if size <= len(null.variables(scheme))
-    ]
+    searches = []
+    for scheme in usable(null, schemes):
+        variables = null.variables(scheme)
+        searches += [(scheme, variables, size) for size in sizes if size <= len(variables)]
+        if plan and (marked := with_rare_levels(variables)):
+            searches.append((scheme, marked, 2))
     subsets: dict[Names, Adjusted] = {}
     excesses = []
-    for scheme, size in searches:
-        search = LargestInteraction(null.variables(scheme), size)
+    for scheme, members, size in searches:
+        search = LargestInteraction(members, size)
         if plan is None:
             pvalues = np.array(search.limit_pvalues())
         else:

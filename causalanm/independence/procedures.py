@@ -9,7 +9,7 @@ from causalanm.independence.copula import BANDWIDTHS, Sigma, rankable, resolve_s
 from causalanm.independence.interactions import LargestInteraction
 from causalanm.independence.low_rank import LowRankDHSIC
 from causalanm.independence.statistics import DHSIC, Statistic
-from causalanm.independence.variables import Floats, Variable
+from causalanm.independence.variables import Floats, Variable, with_rare_levels
 from causalanm.resampling.pvalues import combined_pvalue, count_pvalue
 from causalanm.resampling.schemes import Scheme
 
@@ -132,14 +132,6 @@ def copula_bandwidths(sigma: Sigma | None, n_variables: int) -> list[float]:
     return [resolve_sigma(each, n_variables) for each in (BANDWIDTHS if sigma is None else [sigma])]
 
 
-def _rare_levels(variables: Sequence[Variable]) -> list[Statistic]:
-    """A level's weight in dHSIC is the square of its share, so a rare dose needs its own look."""
-    if not any(variable.rare_level for variable in variables):
-        return []
-    marked = [variable.rare_level or variable for variable in variables]
-    return [LargestInteraction(marked, 2, "rare levels")]
-
-
 def procedure(
     test: str,
     variables: Sequence[Variable],
@@ -149,7 +141,8 @@ def procedure(
     permuted: bool = True,
 ) -> Procedure:
     """The named test on these variables. No law in closed form holds for their rare levels."""
-    rare = _rare_levels(variables) if test == "auto" and permuted else []
+    marked = with_rare_levels(variables) if test == "auto" and permuted else []
+    rare = [LargestInteraction(marked, 2, "rare levels")] if marked else []
     d = len(variables)
     name = resolve_test(test, d)
     if name == "pairwise":

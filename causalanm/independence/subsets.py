@@ -18,7 +18,7 @@ from causalanm.independence.max_t import SubsetTests, judge_subsets, search_subs
 from causalanm.independence.methods import FEWEST_FOR_A_FAR_TAIL, MOST_PERMUTED_ROWS
 from causalanm.independence.moments import sparseness
 from causalanm.independence.nulls import Reordering
-from causalanm.independence.variables import Variable
+from causalanm.independence.variables import Variable, needs_permutation
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.rows import RowModel
@@ -141,7 +141,8 @@ def _sizes(d: int, max_size: int | None) -> range:
 
 def _has_limit_law(variables: Sequence[Variable], size: int) -> bool:
     n, sparsest = variables[0].n, sorted(map(sparseness, variables))[-size:]
-    return n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= FEWEST_FOR_A_FAR_TAIL
+    many = n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= FEWEST_FOR_A_FAR_TAIL
+    return many and not needs_permutation(variables)
 
 
 def _mark_smallest(rows: Iterable[Subset]) -> list[Subset]:

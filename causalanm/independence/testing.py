@@ -22,10 +22,12 @@ from causalanm.independence.procedures import (
 )
 from causalanm.independence.results import IndependenceResult, Step
 from causalanm.independence.statistics import Solvable
+from causalanm.independence.variables import needs_permutation
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.schemes import BOOTSTRAPS
 from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.limits import check_blocks, check_draws
 
 
 def _laws(chosen: Procedure, method: str, sigma: Sigma | None) -> Sequence[Law]:
@@ -117,6 +119,9 @@ def independence_test(
     plan = Plan.checked(n_resamples, alpha, rng, workers)
     # Ranks need no bandwidth, so any will do for them.
     table = Table(data, missing, groups)
+    if test == "pairwise":
+        check_blocks(table.n_rows, len(table.names))
+        check_draws(plan.n_resamples, len(table.names))
     prepared = prepare(
         table, kernel, 1.0 if copula else bandwidth, 4 if copula else None, screened=True
     )
@@ -125,6 +130,8 @@ def independence_test(
     d, names = len(as_given), tuple(variable.name for variable in as_given)
     # The comparator is defined on the variables in the order given.
     variables = as_given if test == "pairwise" else rankable(canonical) if copula else canonical
+    if test == method == "auto" and needs_permutation(variables):
+        method = "permutation"
     choice = choose(
         resolve_test(test, d), method, variables, plan.alpha, independent_rows=row_plan.independent
     )

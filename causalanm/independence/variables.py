@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -31,7 +31,9 @@ _CELL = 0.4 * math.pi / 3
 _MOST_LANDMARKS, _MOST_SCALAR_LANDMARKS = 256, 96
 # The rows that stand for all where a summary would cost too much.
 _SAMPLE_ROWS = 10_000
-_FEWEST_OF_A_LEVEL, _RARE_SHARE = 3, 0.1
+_FEWEST_OF_A_LEVEL, _RARE_SHARE = 2, 0.1
+# The plain statistic sees a level whose count, squared, is this many times the rows.
+_VISIBLE, _MOST_ROWS_FOR_RARE_LEVELS = 2, 200_000
 
 
 def kernel_coordinates(values: Floats, bandwidth: float) -> Floats:
@@ -266,3 +268,20 @@ class Gram(Variable):
 
     def _sample_and_landmarks(self) -> tuple[Rows, Rows]:
         return slice(None), spread_rows(self.row_means[None], _MOST_LANDMARKS)
+
+
+def with_rare_levels(variables: Sequence[Variable]) -> list[Variable]:
+    """The variables with each one's `rare_level` in its place; empty if none has one.
+
+    A level's weight in a kernel statistic is the square of its share, so a rare dose needs this.
+    """
+    if not any(variable.rare_level for variable in variables):
+        return []
+    return [variable.rare_level or variable for variable in variables]
+
+
+def needs_permutation(variables: Sequence[Variable]) -> bool:
+    """Whether a level is too rare for the plain statistic. No law in closed form holds for it."""
+    n = variables[0].n
+    rare = (variable.rare_level for variable in variables if n <= _MOST_ROWS_FOR_RARE_LEVELS)
+    return any(level and level.traces.sum() ** 2 < _VISIBLE * n for level in rare)

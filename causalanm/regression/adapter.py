@@ -91,9 +91,10 @@ class AdaptedFit:
         self.dof = _ASSUMED_DOF * len(parents)
 
     def _held_out_residuals(self, parents: Floats, y: Floats) -> Floats:
-        residuals = np.empty_like(y)
+        # Every third row could fall in step with a design.
+        residuals, folds = np.empty_like(y), np.random.default_rng(self._seed).permutation(len(y))
         for fold in range(_FOLDS):
-            out = np.arange(len(y)) % _FOLDS == fold
+            out = folds % _FOLDS == fold
             estimator = self._fit(parents[:, ~out], y[~out])
             residuals[out] = y[out] - self._predict(estimator, parents[:, out])
         return residuals

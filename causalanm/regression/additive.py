@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.regression.entropy import entropy
-from causalanm.regression.fit import Fitter, Floats, over_resamples
+from causalanm.regression.fit import MOST_BATCHED_CELLS, Fitter, Floats, over_resamples
 from causalanm.regression.location_scale import LocationScaleFit
 from causalanm.regression.mechanism import Draw, Mechanism
 from causalanm.resampling.streams import permutations
@@ -75,13 +75,18 @@ class Additive(Mechanism):
         """
         target = noise = np.sort(self.residuals)
         refits = range(_SHARPENING_REFITS)
-        parents = np.repeat(self._parents[None], len(refits), axis=0)
+        at_once = len(refits) if self._parents.size <= MOST_BATCHED_CELLS else 1
+        parents = np.repeat(self._parents[None], at_once, axis=0)
         exact = parents + self._offsets * self.blurred[:, None] if self.blurred.any() else parents
         # These orders only average over where the noise falls, so a fixed seed serves.
         rows = permutations(0, refits, range(1), len(target))[:, 0]
         for _ in range(_SHARPENING_ROUNDS):
-            refitted = np.sort(self._draw(parents, exact, noise[rows], rows).residuals, axis=1)
-            noise = np.sort(noise + target - np.median(refitted, axis=0))
+            refitted = np.empty(rows.shape)
+            for start in refits[::at_once]:
+                own = rows[start : start + at_once]
+                draw = self._draw(parents, exact, noise[own], own)
+                refitted[start : start + at_once] = np.sort(draw.residuals, axis=1)
+            noise = np.sort(noise + target - np.median(refitted, axis=0, overwrite_input=True))
         return noise[np.argsort(np.argsort(self.residuals))]
 
     @property

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+# With more rows times regressors, refits are made one at a time, as each holds its own copy.
+MOST_BATCHED_CELLS = 50_000
+
 
 class Fit(Protocol):
     """One node regressed on its parents. Parents come in the shape (..., n_features, n).

@@ -64,10 +64,24 @@ class Grouping:
         """The rows that `swaps` moves."""
         return self.places < self._traded_sizes[self.labels]
 
-    @property
-    def log_n_swaps(self) -> float:
-        """The log of the number of ways in which the groups can trade places."""
-        return sum(math.lgamma(count + 1) for count in np.bincount(self._traded_sizes).tolist())
+    def log_n_swaps(self, values: Floats | None = None) -> float:
+        """The log of the number of ways in which the groups can trade places.
+
+        Given `values` that are constant within the groups, trades between equal ones do not count.
+        """
+
+        def log_orders(*keys: NDArray[np.number]) -> float:
+            counts = np.unique(np.array(keys), axis=1, return_counts=True)[1]
+            return sum(math.lgamma(count + 1) for count in counts.tolist())
+
+        ways = log_orders(self._traded_sizes)
+        if values is None:
+            return ways
+        return ways - log_orders(self._traded_sizes, values[self.members[self._starts]])
+
+    def crossed(self, other: "Grouping") -> "Grouping":
+        """The rows that share their group in both."""
+        return Grouping.of(self.labels * len(other.sizes) + other.labels)
 
     def _rows(self, groups: Indices, places: Indices) -> Orders:
         return self.members[self._starts[groups] + places].astype(np.int32)

@@ -21,6 +21,8 @@ _SMALLEST_ALPHA = 1e-100
 # to let Ctrl-C through.
 _BATCH_CELLS = 150_000
 _BATCH_PAIRS = 200_000_000
+# Each thread holds working copies of the table, so a large one gets fewer threads.
+_CELLS_AT_ONCE = 30_000_000
 
 
 def generator(rng: Seed) -> np.random.Generator:
@@ -84,6 +86,7 @@ def draw_in_batches(
 ) -> NDArray[np.float64]:
     """Call `draw` on batches of `resamples` of data of this (n_variables, n) shape, and stack."""
     n_variables, n = shape
+    workers = max(1, min(workers, _CELLS_AT_ONCE // (n_variables * n)))
     largest = max(1, min(_BATCH_CELLS // (n_variables * n), _BATCH_PAIRS // n**2))
     n_batches = -(-len(resamples) // (largest * workers)) * workers
     size = -(-len(resamples) // n_batches)

@@ -32,7 +32,7 @@ class RowPlan:
     """Why a pass would mean nothing, if it would."""
     trending: tuple[Hashable, ...] = ()
     changes: Schemes = ()
-    """The scheme that tests the changes from row to row, which trends do not link, if any does."""
+    """The scheme that tests what the trends do not link, such as the changes from row to row."""
     one_trend_each: Schemes = ()
     """Schemes that omit all the trending variables but one."""
 
@@ -52,8 +52,8 @@ class RowPlan:
     def trend_note(self) -> str:
         return (
             f"{listing(self.trending)} are autocorrelated in a way that acts as a trend or a "
-            "season, and unrelated trends look related. No link could be shown in their changes "
-            "from row to row. Analyse them with the trend taken out, or use --rows independent "
+            "season, and unrelated trends look related. No link could be shown apart from that. "
+            "Analyse their changes from row to row, or use --rows independent "
             '(rows="independent") if the table is merely sorted.'
         )
 

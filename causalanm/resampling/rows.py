@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from itertools import combinations
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from causalanm.errors import check_choice, listing
 from causalanm.resampling.groups import Floats, Grouping
-from causalanm.resampling.row_plan import RowPlan
+from causalanm.resampling.row_plan import RowPlan, Schemes
 from causalanm.resampling.schemes import PERMUTATIONS, SHIFTS, Scheme
 from causalanm.resampling.serial import Serial
 
@@ -23,7 +24,9 @@ _SWAPS_PER_LEVEL = 4
 _MANY_GROUPS, _MOST_ROWS_TRADED = 10, 0.6
 # Below this share of variance within the groups, a test within them misses most of a variable.
 _LITTLE_WITHIN = 0.25
-_MOST_TRENDS_IN_TURN = 4
+# Groups that explain a tenth of two columns, with averages this correlated, suggest a link.
+_MOSTLY_WITHIN, _IN_LINE = 0.9, 0.9
+_MOST_TRENDS_IN_TURN, _ROWS_PER_CELL, _FEWEST_COMPARISONS = 4, 3, 8
 
 
 class Series(Protocol):
@@ -41,16 +44,31 @@ def _those(columns: Columns, condition: Callable[[Serial], object]) -> tuple[Has
     return tuple(dict.fromkeys(name for name, serial in columns if condition(serial)))
 
 
+def _trending(columns: Columns) -> tuple[Hashable, ...]:
+    return _those(columns, lambda serial: serial.is_trending(len(columns)))
+
+
 def _design(columns: Columns) -> Grouping | None:
     """The cells of the design that the order of the rows follows, if it follows one."""
-    cells = None
-    for design in filter(None, (serial.design for _, serial in columns)):
-        cells = (
-            design
-            if cells is None
-            else Grouping.of(cells.labels * len(design.sizes) + design.labels)
-        )
-    return cells
+    designs = [serial.design for _, serial in columns if serial.design]
+    return reduce(Grouping.crossed, designs) if designs else None
+
+
+def _is_tabulated(columns: Columns) -> bool:
+    """Whether equal rows all stand together, as when a table of counts is written out."""
+    changes = np.any([serial.changes for _, serial in columns], axis=0)
+    if (n_runs := np.count_nonzero(changes) + 1) > len(changes) // _ROWS_PER_CELL:
+        return False
+    return n_runs == len(reduce(Grouping.crossed, (serial.levels for _, serial in columns)).sizes)
+
+
+def _line_up(columns: Columns) -> tuple[Hashable, ...]:
+    """Two columns whose groups differ much, and in the same order, if there are two."""
+    differing = [(n, serial) for n, serial in columns if serial.share_within < _MOSTLY_WITHIN]
+    for (first, one), (second, other) in combinations(differing, 2):
+        if first != second and abs(one.group_means @ other.group_means) > _IN_LINE:
+            return first, second
+    return ()
 
 
 def _beyond_the_design(columns: Columns) -> Columns | None:
@@ -97,9 +115,13 @@ class RowModel:
 
     def _as_series(self, columns: Columns, plain: Scheme, series: Scheme) -> RowPlan:
         """Choose between a scheme for exchangeable rows and one for long series."""
-        if (rest := _beyond_the_design(columns)) is not None:
-            columns, series = rest, plain
         alike = _those(columns, lambda serial: serial.autocorrelated)
+        suspect = len(alike) > 1 or len(_trending(columns)) > 1
+        if suspect and self._rows == "auto":
+            if _is_tabulated(columns) and _design(columns):
+                return RowPlan((plain,))
+            if (rest := _beyond_the_design(columns)) is not None:
+                columns, alike = rest, ()
         found = f"{listing(alike)} show autocorrelation: neighbouring rows are alike."
         # One dependent series among independent ones leaves a permutation test valid.
         if len(alike) < 2:
@@ -109,17 +131,28 @@ class RowModel:
         else:
             plan = RowPlan((series,), notes=(f"{found} The test allows for it.",))
             plan = replace(plan, naive=plain, doubt=found)
-        trending = _those(columns, lambda serial: serial.is_trending(len(columns)))
+        trending = _trending(columns)
         if len(trending) < 2:
             return plan
-        smooth = {name for name, serial in columns if name in trending and serial.smooth}
         others = [frozenset(trending) - {name} for name in trending[:_MOST_TRENDS_IN_TURN]]
         return replace(
             plan,
             trending=trending,
-            changes=(self._changes,) if len(smooth) < 2 else (),
+            changes=self._trend_free([each for each in columns if each[0] in trending]),
             one_trend_each=tuple(self._omitting(plan.schemes[0], names) for names in others),
         )
+
+    def _trend_free(self, trending: Columns) -> Schemes:
+        """A scheme that compares only neighbours, or only rows of one season, if either will do."""
+        if len(_those(trending, lambda serial: serial.smooth)) < 2:
+            return (self._changes,)
+        period = math.lcm(*(serial.season or 1 for _, serial in trending))
+        seasons = Grouping(np.arange(self._n) % period)
+        rest = [(name, serial.beyond(seasons)) for name, serial in trending]
+        alike = {*_those(rest, lambda serial: serial.autocorrelated), *_trending(rest)}
+        if self.groups or len(alike) > 1 or not 1 < period <= self._n // _ROWS_PER_CELL:
+            return ()
+        return (self._schemes.setdefault(period, Scheme(seasons.shuffles, within=seasons)),)
 
     def _omitting(self, scheme: Scheme, names: frozenset[Hashable]) -> Scheme:
         return self._schemes.setdefault((scheme, names), replace(scheme, omitted=names))
@@ -162,17 +195,22 @@ class RowModel:
 
     def _in_groups(self, columns: Columns, groups: Grouping) -> RowPlan:
         varying = [(name, serial) for name, serial in columns if serial.share_within > 0]
-        testable = len(dict(varying)) > 1
+        testable = len(dict(varying)) > 1 and self._n - len(groups.sizes) >= _FEWEST_COMPARISONS
         plan = self._within_groups(varying, groups) if testable else RowPlan(())
-        if groups.log_n_swaps >= math.log(_SWAPS_PER_LEVEL / self._alpha):
-            return replace(plan, schemes=(self._scheme("between", groups), *plan.schemes))
+        between, needed = self._scheme("between", groups), math.log(_SWAPS_PER_LEVEL / self._alpha)
         few = f"With {len(groups.sizes)} groups, a link between their averages cannot be tested"
-        mostly = _those(columns, lambda serial: serial.share_within < _LITTLE_WITHIN)
-        if len(mostly) < 2 and len(varying) == len(columns):
-            return replace(plan, notes=(*plan.notes, f"{few}. The test looks within the groups."))
+        if groups.log_n_swaps() >= needed:
+            plan = replace(plan, schemes=(between, *plan.schemes))
+            unseen = _those(columns, lambda serial: serial.log_n_arrangements < needed)
+        else:
+            note = f"{few}. The test looks within the groups."
+            plan = replace(plan, schemes=plan.schemes or (between,), notes=(*plan.notes, note))
+            mostly = _those(columns, lambda serial: serial.share_within < _LITTLE_WITHIN)
+            unseen = mostly if len(mostly) > 1 or len(varying) < len(columns) else _line_up(columns)
+        if not unseen:
+            return plan
         blind_spot = (
-            f"{few}, and most of the variation of {listing(mostly)} lies between the groups. "
-            "Add groups, or leave out what hardly varies within them."
+            f"{few} for {listing(unseen)}, and that is where a link would lie. It takes more "
+            "groups. To ask only about links within them, take each group's mean off its rows."
         )
-        schemes = plan.schemes or (self._scheme("between", groups),)
-        return replace(plan, schemes=schemes, blind_spot=blind_spot)
+        return replace(plan, blind_spot=blind_spot)

@@ -24,6 +24,12 @@ _SEASON_RATIO = 10
 # it has no more values than a group has rows, as when some subjects miss a dose.
 _DESIGNED_SHARE, _DESIGNED_SHARE_OF_LEVELS = 0.98, 0.5
 _FEWEST_REPEATS, _FEWEST_GROUPS_OF_A_DESIGN = 5, 2
+# A sorted column's effect is taken out in stretches of this many rows.
+_STRETCH = 10
+# Centring hides some autocorrelation. A miss costs the level, and a false alarm only a verdict.
+_STANDARD_ERRORS_BEYOND = 2.2
+# Quarters, working days, weeks, months and hours, whose patterns are seldom one smooth wave.
+_CALENDAR = (4, 5, 7, 12, 24)
 _MOST_GROUPS_LOOKED_AT = 10
 
 
@@ -65,41 +71,58 @@ def _period(codes: NDArray[np.intp]) -> int | None:
     return None
 
 
+def _calendar_period(values: Floats) -> int | None:
+    ranks, clearest = _ranks_and_sizes(values[:_LOOKED_AT])[0], {}
+    for period in (each for each in _CALENDAR if len(ranks) >= _FEWEST_REPEATS * each):
+        phases = np.arange(len(ranks)) % period
+        explained = np.sum(np.bincount(phases, ranks) ** 2 / np.bincount(phases))
+        # Chi-square under white noise, which exceeds this about once in 10,000 times.
+        excess = explained / (ranks.var() + 1e-9) - (period + 5 * math.sqrt(2 * period) + 4)
+        if excess > 0:
+            clearest[period] = excess
+    return max(clearest, key=clearest.__getitem__, default=None)
+
+
 class Serial:
-    """One column's values in the order of the rows, or in that within each of their groups."""
+    """One column's values in the order of the rows, or in that within each of their groups.
+
+    With a `design`, each of its levels has its mean taken out.
+    """
 
     def __init__(
-        self, values: Floats, groups: Grouping | None, standard_errors: float = _STANDARD_ERRORS
+        self, values: Floats, groups: Grouping | None, design: Grouping | None = None
     ) -> None:
-        self._values, self._groups, self._standard_errors = values, groups, standard_errors
+        self._values, self._groups, self._design = values, groups, design
+        if design:
+            self._values = design.centred(groups.centred(values) if groups else values)
 
     @cached_property
     def autocorrelation(self) -> float:
         """At lag one, of the ranks or of their sizes, whichever is stronger."""
-        values = self._values
-        if self._groups is None:
-            signals = _ranks_and_sizes(values[:_LOOKED_AT])
+        cells = self._groups or self._design
+        if cells is None:
+            signals = _ranks_and_sizes(self._values[:_LOOKED_AT])
             return max(abs(float(x[1:] @ x[:-1])) / (float(x @ x) + 1e-9) for x in signals)
-        groups, strongest = self._groups, 0.0
-        follows = groups.places[groups.members][1:] > 0
-        for signal in groups.centred(_ranks_and_sizes(groups.centred(values))):
-            x = signal[groups.members]
-            # Centring leaves even exchangeable rows negatively correlated.
-            product = x[1:] @ (x[:-1] * follows) + signal @ (signal / groups.sizes[groups.labels])
-            strongest = max(strongest, abs(float(product)) / (float(x @ x) + 1e-9))
-        return strongest
+        signals = _ranks_and_sizes(cells.centred(self._values))
+        signals = cells.centred(self._design.centred(signals) if self._design else signals)
+        # Centring leaves even exchangeable rows of one cell negatively correlated.
+        bias = cells.means(signals**2) / np.maximum(cells.sizes[cells.labels] - 1, 1)
+        order = self._groups.members if self._groups else np.arange(len(self._values))
+        before, after = order[:-1], order[1:]
+        together = cells.labels[before] == cells.labels[after]
+        products = signals[:, before] * signals[:, after] + bias[:, after] * together
+        sums = (products * together if self._groups else products).sum(axis=1)
+        return float(np.max(np.abs(sums) / (np.sum(signals**2, axis=1) + 1e-9)))
 
     @property
     def autocorrelated(self) -> bool:
-        standard_error = 1 / math.sqrt(min(len(self._values), _LOOKED_AT))
-        return self.autocorrelation > max(_WEAKEST, self._standard_errors * standard_error)
+        bar = _STANDARD_ERRORS_BEYOND if self._design else _STANDARD_ERRORS
+        return self.autocorrelation > max(
+            _WEAKEST, bar / math.sqrt(min(len(self._values), _LOOKED_AT))
+        )
 
     def beyond(self, design: Grouping) -> "Serial":
-        """What is left once each level of `design` has its mean taken out."""
-        if self._groups is None:
-            return Serial(design.centred(self._values), None)
-        # Short groups show little autocorrelation. A miss costs the level, an alarm only power.
-        return Serial(design.centred(self._groups.centred(self._values)), self._groups, 2.0)
+        return Serial(self._values, self._groups, design)
 
     def is_trending(self, n_columns: int) -> bool:
         """Whether it changes so slowly that shifted copies do not show what chance can do.
@@ -110,6 +133,8 @@ class Serial:
 
     @cached_property
     def _trend_strength(self) -> float:
+        if self.has_profile or self._rises_in_all_groups or self.season:
+            return math.inf
         series = [self._values]
         if self._groups is not None:
             largest = np.argsort(-self._groups.sizes, kind="stable")[:_MOST_GROUPS_LOOKED_AT]
@@ -122,8 +147,25 @@ class Serial:
         return sorted(map(_trend_strength, series))[len(series) // 2]
 
     @cached_property
+    def season(self) -> int | None:
+        """The period of a pattern that follows the calendar, if there is one."""
+        return None if self._groups else _calendar_period(self._values)
+
+    @property
+    def _rises_in_all_groups(self) -> bool:
+        """A trend that is too short to see in any one group."""
+        if self._groups is None or len(self._groups.sizes) < 2:
+            return False
+        ranks = self._groups.centred(midranks(self._groups.centred(self._values)))
+        slope = self._groups.centred(self._groups.places / self._groups.sizes[self._groups.labels])
+        noise = math.sqrt((ranks @ ranks) * (slope @ slope) / len(ranks))
+        return bool(abs(ranks @ slope) > _STANDARD_ERRORS * noise)
+
+    @cached_property
     def smooth(self) -> bool:
         """Whether even its changes from row to row have a drift or a pattern."""
+        if self.season:
+            return True
         pairs = (self._groups or Grouping(np.zeros(len(self._values), np.intp))).neighbours()
         second = pairs.members[pairs.places[pairs.members] == 1]
         signs = np.sign(pairs.centred(self._values)[second])
@@ -136,6 +178,20 @@ class Serial:
         ranks = _ranks_and_sizes(self._values)[0]
         within = ranks if self._groups is None else self._groups.centred(ranks)
         return float(within @ within / (ranks @ ranks + 1e-9))
+
+    @cached_property
+    def group_means(self) -> Floats:
+        """Of the ranks, scaled so that the product of two columns' is their correlation."""
+        ranks = _ranks_and_sizes(self._values)[0]
+        means = self._groups.means(ranks) if self._groups else np.zeros_like(ranks)
+        return means / (np.linalg.norm(means) + 1e-9)
+
+    @cached_property
+    def log_n_arrangements(self) -> float:
+        """The log of the number of different tables that trading whole groups can give."""
+        if self._groups is None or self.share_within > 0:
+            return math.inf
+        return self._groups.log_n_swaps(self._values)
 
     @cached_property
     def _by_place(self) -> tuple[float, float]:
@@ -156,15 +212,26 @@ class Serial:
         return share > min(by_chance, _DESIGNED_SHARE)
 
     @cached_property
+    def changes(self) -> NDArray[np.bool_]:
+        """Where a row differs from the one before it."""
+        return np.diff(self._values) != 0
+
+    @cached_property
+    def levels(self) -> Grouping:
+        return Grouping(np.unique(self._values, return_inverse=True)[1])
+
+    @cached_property
     def design(self) -> Grouping | None:
-        """The rows of each level, if the order of the rows sets this column, as a schedule does."""
-        levels = Grouping.of(np.unique(self._values, return_inverse=True)[1])
+        """The rows of each level, if their order sets this column: a sort key or a schedule."""
+        levels = self.levels
         n, n_levels = len(self._values), len(levels.sizes)
         if self._groups is None:
-            if n_levels > n // _FEWEST_REPEATS:
-                return None
-            in_runs = np.count_nonzero(np.diff(levels.labels)) < n_levels
-            return levels if in_runs or _period(levels.labels) else None
+            steps = np.diff(levels.labels)
+            if np.count_nonzero(steps) < n_levels <= n // 2:
+                return levels
+            if steps.min() >= 0 or steps.max() <= 0:
+                return Grouping(np.arange(n) // _STRETCH)
+            return levels if n_levels <= n // _FEWEST_REPEATS and _period(levels.labels) else None
         share = self._by_place[0] if self.has_profile else 0.0
         if share > _DESIGNED_SHARE_OF_LEVELS and n_levels <= self._groups.sizes.max():
             return levels

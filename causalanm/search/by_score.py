@@ -78,5 +78,6 @@ class ScoreSearch:
     def parents(self) -> dict[int, Parents]:
         return {n: self.sets[n].best(mask_of(self.order[:i]))[1] for i, n in enumerate(self.order)}
 
-    def is_settled(self, cause: int, effect: int) -> bool:
-        return self._solution.is_settled(cause, effect, _SETTLING_MARGIN)
+    def is_settled(self, cause: int, effect: int, inflation: float = 1.0) -> bool:
+        """`inflation` rows are worth one independent row."""
+        return self._solution.is_settled(cause, effect, _SETTLING_MARGIN * inflation)

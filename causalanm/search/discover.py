@@ -19,12 +19,15 @@ from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
+from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.search import sinks
-from causalanm.search.by_score import ScoreSearch
+from causalanm.search.by_score import MOST_NODES_EXACTLY, ScoreSearch
+from causalanm.search.dependent_rows import ParentChoice
 from causalanm.search.discovery import Discovery
 from causalanm.search.score import MOST_ROWS, Parents, Sample
 from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.limits import check_fits, check_search
 
 MOST_NODES, MOST_SUBSAMPLES = 300, 10_000
 
@@ -44,14 +47,30 @@ def _half(nodes: Nodes, number: int) -> NDArray[np.intp]:
     return np.flatnonzero(places[units] <= units.max() / 2)
 
 
-def _edges(search: _Search) -> list[tuple[int, int]]:
-    return [(parent, node) for node, parents in search.parents.items() for parent in parents]
+def _parent_choice(sample: Sample) -> ParentChoice:
+    labels = np.zeros(sample.values.shape[1], np.intp) if sample.groups is None else sample.groups
+    return ParentChoice(sample, Grouping.of(labels))
+
+
+def _edges(
+    found: _Search, sample: Sample, known: Knowledge, independent: bool
+) -> list[tuple[int, int]]:
+    parents, order = found.parents, found.order
+    if not independent:
+        choice = _parent_choice(sample)
+        parents = {n: choice.chosen(n, parents[n], order[:i], known) for i, n in enumerate(order)}
+    return [(parent, node) for node, own in parents.items() for parent in own]
 
 
 def _edges_in_half(
-    search: Callable[[Sample], _Search], nodes: Nodes, number: int
+    search: Callable[[Sample], _Search],
+    nodes: Nodes,
+    known: Knowledge,
+    independent: bool,
+    number: int,
 ) -> list[tuple[int, int]]:
-    return _edges(search(Sample.of(nodes, _half(nodes, number))))
+    sample = Sample.of(nodes, _half(nodes, number))
+    return _edges(search(sample), sample, known, independent)
 
 
 def _search(
@@ -88,8 +107,11 @@ def _search(
     options = Options(test, null, regressor, noise, rows, plan)
     if verify:
         plan.require_reach(n_comparisons(test, len(table.names)))
+        check_fits(table.n_rows, len(table.names), 0)
     examiner = Examiner.of(table, set(table.names), options, many_dags=False)
     nodes, names = examiner.nodes, examiner.nodes.names
+    n_candidates = len(names) if method == "resit" else MOST_NODES_EXACTLY
+    check_search([coding.n_features for coding in nodes.codings], n_candidates)
     known = by_name.renamed(nodes.position.__getitem__)
     by_score = partial(ScoreSearch, knowledge=known, workers=plan.workers)
     search: Callable[..., _Search] = by_score
@@ -106,12 +128,18 @@ def _search(
     sample = Sample.of(nodes, np.arange(examiner.n_rows))
     with serial_blas(), progress_bar(progress, "Searching") as advance:
         found = search(sample, progress=advance)
+        row_plan = examiner.row_plan(Dag(nodes.table_order, ()))
+        independent = row_plan.independent and not row_plan.trending
+        kept = _edges(found, sample, known, independent)
     with progress_bar(progress and bool(stability), "Subsamples") as advance:
         halves = map_jobs(
-            partial(_edges_in_half, alone, nodes), range(stability), plan.workers, advance
+            partial(_edges_in_half, alone, nodes, known, independent),
+            range(stability),
+            plan.workers,
+            advance,
         )
     counts = Counter(edge for edges in halves for edge in edges)
-    edges = tuple((names[cause], names[effect]) for cause, effect in _edges(found))
+    edges = tuple((names[cause], names[effect]) for cause, effect in kept)
     graph = Dag((), edges).among(nodes.table_order)
     notes = nodes.notes
     if (n_used := sample.values.shape[1]) < examiner.n_rows:
@@ -127,7 +155,15 @@ def _search(
         verification=verify_with(examiner, graph, progress, by_name) if verify else None,
         stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
         n_subsamples=int(stability),
-        _undecided=partial(_undecided, scored, partial(by_score, sample), known, nodes, graph),
+        _undecided=partial(
+            _undecided,
+            scored,
+            partial(by_score, sample),
+            known,
+            nodes,
+            graph,
+            None if independent else sample,
+        ),
     )
 
 
@@ -137,14 +173,18 @@ def _undecided(
     known: Knowledge,
     nodes: Nodes,
     graph: Dag,
+    dependent: Sample | None,
 ) -> list[Any]:
     """Knowledge settles an edge whose reverse it rules out. The score must settle the others."""
     with serial_blas():
-        search = scored or run()
+        search, inflation = scored or run(), 1.0
+        if dependent is not None:
+            choice = _parent_choice(dependent)
+            inflation = float(np.mean([choice.inflation(*each) for each in nodes.families(graph)]))
 
     def is_settled(cause: int, effect: int) -> bool:
         by_knowledge = (cause, effect) in known.required or not known.allows((effect, cause))
-        return by_knowledge or search.is_settled(cause, effect)
+        return by_knowledge or search.is_settled(cause, effect, inflation)
 
     return [edge for edge in graph.edges if not is_settled(*map(nodes.position.__getitem__, edge))]
 

@@ -143,8 +143,9 @@ class Discovery:
         )
 
     def __repr__(self) -> str:
+        n_edges = len(self.graph.edges)
         title = paragraph(
-            f"{len(self.graph.edges)} edges among {len(self.graph.nodes)} variables, found on "
+            f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(self.graph.nodes)} variables, found on "
             f"{self.n_rows:,} rows by {_METHODS[self.method]}."
         )
         verdict = [self.verification.headline] if self.verification else []

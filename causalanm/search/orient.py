@@ -17,6 +17,7 @@ from causalanm.regression.choice import NOISES
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import format_pvalue, sections
 from causalanm.tables.columns import Groups, Table, plain_names
+from causalanm.tables.limits import check_fits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -163,6 +164,8 @@ def orient(
     options = Options(
         test, null, regressor, "additive", rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
+    # Each variable is fitted alone and on the other, under both kinds of noise.
+    check_fits(table.n_rows, n_fits=8, n_regressors=4)
     additive = Examiner.of(table, names, options, many_dags=False)
     flexible = Examiner(additive.nodes, replace(options, noise="location-scale"), many_dags=False)
     examiners = dict(zip(NOISES, (additive, flexible), strict=True))

@@ -35,6 +35,7 @@ class Sample:
     values: Floats
     targets: Floats
     codings: Sequence[Coding]
+    groups: NDArray[np.intp] | None
 
     @classmethod
     def of(cls, nodes: Nodes, rows: NDArray[np.intp]) -> "Sample":
@@ -46,7 +47,8 @@ class Sample:
             # Every k-th row could fall in step with a treatment that alternates.
             rows = np.sort(nodes.generator(0, "search").choice(rows, MOST_ROWS, replace=False))
         jitter = [c.step * (nodes.uniforms(j)[0, rows] - 0.5) for j, c in enumerate(nodes.codings)]
-        return cls(nodes.values[:, rows], nodes.values[:, rows] + jitter, nodes.codings)
+        groups = None if nodes.groups is None else nodes.groups[rows]
+        return cls(nodes.values[:, rows], nodes.values[:, rows] + jitter, nodes.codings, groups)
 
     @cached_property
     def functions(self) -> list[Floats]:

@@ -104,7 +104,7 @@ def _with_declared_order(series: "pd.Series[Any]") -> "pd.Series[Any]":
     if isinstance(series.dtype, pd.ArrowDtype) and getattr(
         series.dtype.pyarrow_dtype, "ordered", False
     ):
-        return series.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+        return series.array.__arrow_array__().to_pandas()
     return series
 
 

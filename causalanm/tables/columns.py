@@ -11,7 +11,6 @@ import pandas as pd
 
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
 from causalanm.tables.checks import Column, Rows, checked_column, is_missing
-from causalanm.tables.limits import MOST_ROWS as MOST_ROWS
 from causalanm.tables.limits import check_shapes, check_variables
 from causalanm.tables.redundancy import redundancies
 
@@ -150,6 +149,9 @@ class Table:
 
 
 def _from_polars(series: Any) -> Any:
+    if type(series.dtype).__name__ == "Enum":
+        levels = series.dtype.categories.to_list()
+        return pd.Series(pd.Categorical(series.to_list(), levels, ordered=True))
     # Polars' own conversion to pandas needs PyArrow.
     return series.to_numpy() if series.dtype.is_numeric() else pd.Series(series.to_list())
 

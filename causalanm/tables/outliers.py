@@ -23,7 +23,7 @@ _CODE = re.compile(r"-9|-?9+[89](\.9+)?|-?([78])\2{2,}|-?9{2,}7|-?3276[78]|65535
 # Fewer cells than this cannot show that another column accounts for them.
 _FEWEST_TO_EXPLAIN, _EXPLAINED, _SHIFTED = 3, 1e-3, 1e-2
 # A column with more distinct values than this is a measurement, and not a few set levels.
-_MOST_SET_LEVELS = 12
+_MOST_SET_LEVELS, _MOST_SCALE_POINTS = 12, 7
 _MOST_LISTED, _FEWEST_KNOWN = 5, 8
 
 
@@ -70,7 +70,26 @@ def _spikes(values: NDArray[np.float64]) -> dict[float, bool]:
                 continue
             rest = others
             break
-    return spikes
+    return spikes | dict.fromkeys(_codes_among_the_values(values), True)
+
+
+def _codes_among_the_values(values: NDArray[np.float64]) -> list[float]:
+    """Codes that are not far out: -999 beside incomes, or 9 beside a five-point scale."""
+    distinct, counts = np.unique(values, return_counts=True)
+    codes = []
+    for position in {0, len(distinct) - 1, *np.argsort(-counts)[:2].tolist()}:
+        value, rest = float(distinct[position]), np.delete(distinct, position)
+        if len(rest) < 2:
+            continue
+        usual = np.quantile(np.delete(counts, position), 0.99)
+        lone_negative = value <= -9 and rest[0] >= 0
+        lump = not -99 < value < 9999 and counts[position] >= _FEWEST_TO_EXPLAIN * usual
+        scale = len(rest) <= _MOST_SCALE_POINTS and np.all(np.diff(rest) == 1) and rest[0] in (0, 1)
+        beside = scale and counts[position] >= _FEWEST_TO_EXPLAIN and np.abs(rest - value).min() > 1
+        known = _looks_like_a_code(value, rest)
+        if (known and (lone_negative or lump or beside)) or (beside and value == 9):
+            codes.append(value)
+    return codes
 
 
 def _stands_out(column: Column, rows: Mask, usable: Mask, n_columns: int) -> bool:
@@ -79,6 +98,8 @@ def _stands_out(column: Column, rows: Mask, usable: Mask, n_columns: int) -> boo
 
     values, rows = column.values[0, usable], rows[usable]
     n, ordered, chosen = len(values), np.sort(values), values[rows]
+    if len(chosen) == 2 and ordered[0] < ordered[-1] and _far_out(values)[rows].all():
+        return True
     if not _FEWEST_TO_EXPLAIN <= len(chosen) < n or ordered[0] == ordered[-1]:
         return False
     below, up_to = np.searchsorted(ordered, chosen), np.searchsorted(ordered, chosen, "right")
@@ -112,13 +133,15 @@ class _Suspects:
         )
 
     def codes(self, column: Column) -> Mask:
-        """A price or a dose can be 99, but hardly -99, or 999 among measurements."""
-        values = column.values[0]
-        codes = [
-            value
-            for value in self._code_like(column)
-            if not 0 < value < 100 or not self._explained(column, values == value)
-        ]
+        """A set price or dose can be 999, and a measurement 99, but neither is -99."""
+        values, codes = column.values[0], self._code_like(column)
+        if codes:
+            highest = math.inf if len(np.unique(values)) <= _MOST_SET_LEVELS else 100
+            codes = [
+                value
+                for value in codes
+                if not (-1 <= value < highest and self._explained(column, values == value))
+            ]
         return np.isin(values, codes)
 
     def wild(self, column: Column) -> Mask:
@@ -169,8 +192,10 @@ def _listed(column: Column, cells: Mask, rows: Rows) -> str:
 def without_codes(selection: Selection) -> Selection:
     """Codes in the same rows of two columns would pass for a dependence between them."""
     columns = selection.columns
-    ends = (float(end) for column in columns for end in (column.values.min(), column.values.max()))
-    if not any(_looks_like_a_code(end, np.zeros(1)) for end in ends):
+    # Codes are whole numbers, or end in nines.
+    if not any(
+        np.count_nonzero(np.round(c.values, 2) == c.values) >= _FEWEST_TO_EXPLAIN for c in columns
+    ):
         return selection
     suspects = _Suspects(columns)
     codes = {c: cells for c in columns if (cells := suspects.codes(c)).sum() >= _FEWEST_TO_EXPLAIN}

@@ -34,7 +34,7 @@ from causalanm.tables.markers import (
 from causalanm.tables.numerals import MINUS, plain_numerals
 from causalanm.tables.row_index import saved_indexes
 
-_SAMPLE_LINES = 200
+_SAMPLE_LINES, _MOST_SUMMARY_ROWS = 200, 6
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -121,8 +121,13 @@ def _parse(
         frame = frame.apply(without_markers, markers=na)
 
     frame = _named(frame, layout, source)
-    if _ends_in_totals(frame):
-        raise InputError(f"The last row of {source} holds totals, not an observation. Remove it.")
+    if (row := _summary_row(frame)) is not None:
+        raise InputError(
+            f"Row {row + 1} of {source} holds totals or a like summary, not an observation. "
+            "Remove all such rows."
+        )
+    if layout.separator == ";" and not typed:
+        _check_thousands(frame, lines)
     return frame
 
 
@@ -173,18 +178,35 @@ def _tidied(
     return cells.reindex(codes).array
 
 
-def _ends_in_totals(frame: pd.DataFrame) -> bool:
-    """Whether the last row alone is labelled as a summary, or sums every column of numbers."""
-    if len(frame) < 4:
-        return False
+def _summary_row(frame: pd.DataFrame) -> int | None:
+    """A row at either end that alone is labelled as a summary, or a last one of sums."""
+    if (n := len(frame)) < 4:
+        return None
     sums = []
     for _, column in frame.items():
+        for row in (0, *range(max(1, n - _MOST_SUMMARY_ROWS), n)):
+            cell = column.iloc[row]
+            if isinstance(cell, str) and _SUMMARY.fullmatch(cell) and (column == cell).sum() == 1:
+                return row
         last = column.iloc[-1]
-        if isinstance(last, str) and _SUMMARY.fullmatch(last) and (column == last).sum() == 1:
-            return True
         if column.dtype.kind in "iuf" and last and not pd.isna(last):
             sums.append(math.isclose(column.iloc[:-1].sum(), last, rel_tol=1e-3))
-    return len(sums) > 1 and all(sums)
+    return n - 1 if len(sums) > 1 and all(sums) else None
+
+
+def _check_thousands(frame: pd.DataFrame, lines: Sequence[str]) -> None:
+    """Where semicolons separate the cells, 1.279 beside 245 is likely a whole number too."""
+    text = "".join(lines[1:])
+    pointed = re.findall(r"(?<![\d.])\d+\.\d+(?![\d.])", text)
+    if not pointed or not all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", each) for each in pointed):
+        return
+    for name, column in frame.select_dtypes("float").items():
+        whole = column[column % 1 == 0].abs()
+        if (column % 1 > 0).any() and 100 <= whole.max() < 1000:
+            raise InputError(
+                f"In column {name!r}, the point in {column[column % 1 > 0].iloc[0]:.3f} could mark "
+                "decimals or thousands. Write the numbers without a thousands separator."
+            )
 
 
 def _from_parquet(frame: pd.DataFrame, source: str, na: list[str] | None) -> pd.DataFrame:

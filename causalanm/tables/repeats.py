@@ -14,15 +14,14 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
-# Fewer distinct rows than this are the cells of a design or of a frequency table.
-_FEWEST_DISTINCT = 12
+# So few distinct rows are the cells of a design, or of a frequency table with round counts.
+_FEWEST_DISTINCT, _MOST_TABULATED = 12, 50
 # A row is rare if chance would repeat it this seldom. It takes this many repeated rare rows to act.
 _RARE, _FEWEST_REPEATED = 0.1, 4
 # A row that repeats this many times as often as the others do is a real lump, such as all zeros.
 _LUMP = 4
 # A pasted stretch is at least this long, and changes from row to row at least half as many times.
 _SHORTEST_STRETCH = 30
-_WINDOW, _MOST_STARTS = 16, 200
 
 
 def _mixed(keys: Keys) -> Keys:
@@ -38,17 +37,16 @@ def _column_keys(columns: list[Floats]) -> Iterator[Keys]:
 
 
 def _pasted_again(keys: Keys) -> Mask | None:
-    """The first stretch alone, if the rest of the table runs through it again in order."""
-    n = len(keys)
-    starts = np.arange(1, n - _SHORTEST_STRETCH + 1)
-    for offset in range(min(_WINDOW, n)):
-        starts = starts[keys[starts + offset] == keys[offset]]
-    for start in starts[:_MOST_STARTS].tolist():
-        if np.array_equal(keys[start:], keys[:-start]):
-            changes = np.count_nonzero(np.diff(keys[: min(start, n - start)]))
-            long_enough = start >= _SHORTEST_STRETCH and 2 * changes >= _SHORTEST_STRETCH
-            return np.arange(n) < start if long_enough else None
-    return None
+    """The rows before the table's last stretch, if that runs through earlier rows again."""
+    n, backwards = len(keys), keys[::-1]
+    lags = np.arange(1, n - _SHORTEST_STRETCH + 1)
+    for offset in range(min(_SHORTEST_STRETCH, n)):
+        lags = lags[backwards[lags + offset] == backwards[offset]]
+    if not len(lags) or lags[0] < _SHORTEST_STRETCH:
+        return None
+    length = int(np.append(backwards[lags[0] :] != backwards[: -lags[0]], True).argmax())
+    changes = np.count_nonzero(np.diff(backwards[: min(length, lags[0])]))
+    return np.arange(n) < n - length if 2 * changes >= _SHORTEST_STRETCH else None
 
 
 def _chance_of_a_tie(values: Floats) -> Floats:
@@ -95,7 +93,8 @@ def _counted(columns: list[Floats]) -> Mask | None:
     distinct_rows = [values[first] for values in columns]
     # A balanced design repeats all its cells equally often, but has few values in each column.
     measured = any(len(np.unique(values)) > len(first) / 3 for values in distinct_rows)
-    if times > 1 and counts.min() == times and (measured or counts.max() > times):
+    uneven = counts.max() > times and len(distinct) > _MOST_TABULATED
+    if times > 1 and counts.min() == times and (measured or uneven):
         return occurrence % times == 0
     copied = _copies_of_rare_rows(distinct_rows, distinct, counts)
     return ~copied[row] | (occurrence == 0) if copied.any() else _pasted_again(keys)
@@ -104,8 +103,12 @@ def _counted(columns: list[Floats]) -> Mask | None:
 def without_repeats(selection: Selection) -> Selection:
     """Copies of a row add no information, but a test would take them for a dependence."""
     columns = [values for column in selection.columns for values in column.values]
-    groups = [] if selection.groups is None else [selection.groups.astype(np.float64)]
-    kept = _counted([*columns, *groups])
+    if (groups := selection.groups) is not None:
+        first = np.unique(groups, return_index=True)[1][groups]
+        # Columns that describe whole groups repeat by right.
+        if all(np.array_equal(values, values[first]) for values in columns):
+            return selection
+    kept = _counted(columns)
     if kept is None:
         return selection
     note = (

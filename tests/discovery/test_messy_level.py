@@ -19,7 +19,10 @@ def test_true_dag_passes_and_wrong_one_fails(model, options, rng):
 
     # At a true 5%, more than 19 of 200 has a chance of 0.003; at 12% it has one of 0.84.
     assert np.mean(verdicts(messy.TRUE_DAG, 200) == "rejected") < 0.1
-    assert np.mean(verdicts("a; b; c", 20) == "not rejected") <= 0.2
+    wrong = verdicts("a; b; c", 20)
+    # Unless it is declared, a series may leave the verdict open.
+    undeclared = model is messy.autoregressive and not options
+    assert np.mean(wrong != "not rejected" if undeclared else wrong == "rejected") >= 0.75
 
 
 def test_a_rare_strong_effect_is_not_taken_for_outliers(rng):

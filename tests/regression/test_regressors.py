@@ -147,3 +147,9 @@ def test_a_regressor_that_interpolates_gives_no_verdict(regressor, dag):
 def test_a_ranking_with_such_a_regressor_is_inconclusive(chain):
     ranking = rank_dags(chain[["a", "b"]], regressor=DecisionTreeRegressor(), **QUICK)
     assert ranking.best_row.verdict == "inconclusive"
+
+
+def test_a_design_in_step_with_the_folds_is_no_interpolation(rng):
+    k = np.tile(list("abc"), 60)
+    data = {"k": k, "y": 10 * (k == "b") + 30 * (k == "c") + rng.normal(size=180)}
+    assert verify_dag(data, "k -> y", regressor=LinearRegression(), **QUICK).notes == ()

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from causalanm import InputError, dhsic
+from causalanm.tables.columns import Table
 
 X = np.sin(np.arange(30.0))
 
@@ -60,3 +61,9 @@ def test_every_container_gives_the_same_statistic():
     typed = frame.astype({"x": "Float64", "flag": "boolean", "site": "category"})
     for data in (frame, typed, pl.DataFrame(columns), frame.to_numpy(), list(columns.values())):
         assert dhsic(data) == pytest.approx(dhsic(columns))
+
+
+def test_a_polars_enum_keeps_its_order():
+    grades = pl.Series(["low", "high", "mid"] * 10, dtype=pl.Enum(["low", "mid", "high"]))
+    table = Table(pl.DataFrame({"x": X, "grade": grades}))
+    assert table.select(table.names, fewest_rows=2).columns[1].levels == ("low", "mid", "high")

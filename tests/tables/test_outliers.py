@@ -55,3 +55,36 @@ def test_a_rare_top_dose_among_measured_ones_is_real(rng):
 def test_untreated_rows_are_not_a_code(rng):
     dose = rng.normal(100, 3, 300) * (rng.random(300) < 0.3)
     assert verify_dag({"dose": dose, "y": rng.normal(size=300)}, "dose; y", **QUICK).notes == ()
+
+
+@pytest.mark.parametrize("levels", [[-1, 1, 2], [199, 299, 399, 999], [9, 19, 29, 999]])
+def test_a_set_level_that_looks_like_a_code_is_real_if_it_has_an_effect(levels, rng):
+    x = rng.choice(levels, 300)
+    data = {"x": x, "y": 3 * np.isin(x, [-1, 999]) + rng.normal(size=300)}
+    for result in (independence_test(data, **QUICK), verify_dag(data, "x; y", **QUICK)):
+        assert (result.verdict, result.notes) == ("rejected", ())
+
+
+@pytest.mark.parametrize(
+    ("draw", "code"),
+    [
+        (lambda rng: rng.lognormal(10, 0.5, (300, 2)), -999),
+        (lambda rng: rng.normal(0, 5000, (300, 2)), -999),
+        (lambda rng: rng.integers(1, 6, (300, 2)), 9),
+        (lambda rng: rng.integers(1, 6, (300, 2)), -1),
+    ],
+)
+def test_codes_that_are_not_far_out(draw, code, rng):
+    data = draw(rng)
+    data[::7] = code
+    result = independence_test(data, **QUICK)
+    assert result.n_rows == 257
+    assert f"is {code} in 43 rows" in result.notes[0]
+
+
+def test_two_rows_at_the_top_dose_are_real(rng):
+    dose = rng.permutation(np.r_[np.repeat([0, 1, 2, 5], 15), 100, 100])
+    result = verify_dag(
+        {"dose": dose, "y": 30 * (dose == 100) + rng.normal(size=62)}, "dose; y", rng=0
+    )
+    assert (result.verdict, result.notes) == ("rejected", ())

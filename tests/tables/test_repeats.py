@@ -61,3 +61,13 @@ def test_rows_that_repeat_by_chance_or_design_all_count(model, rng):
     for _ in range(10):
         data = model(rng)
         assert independence_test(data, rows="independent", **QUICK).n_rows == len(data)
+
+
+def test_an_overlapping_paste_of_ratings_counts_once(rng):
+    once = rng.integers(0, 5, (200, 2))
+    assert independence_test(np.vstack([once, once[50:]]), **QUICK).n_rows == 200
+
+
+def test_columns_that_describe_whole_groups_repeat_by_right(rng):
+    labels = np.repeat(np.arange(30), 4)
+    assert independence_test(rng.normal(size=(30, 2))[labels], groups=labels, **QUICK).n_rows == 120
