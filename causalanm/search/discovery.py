@@ -145,8 +145,8 @@ class Discovery:
     def __repr__(self) -> str:
         n_edges = len(self.graph.edges)
         title = paragraph(
-            f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(self.graph.nodes)} variables, found on "
-            f"{self.n_rows:,} rows by {_METHODS[self.method]}."
+            f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(self.graph.nodes)} "
+            f"variables, found on {self.n_rows:,} rows by {_METHODS[self.method]}."
         )
         verdict = [self.verification.headline] if self.verification else []
         return sections(
