@@ -19,10 +19,12 @@ import pandas as pd
 import causalanm
 from benchmarks.simulation import arguments, print_header, print_row
 from causalanm import InputError, Knowledge, independence_test, rank_dags, verify_dag
+from causalanm.compute import limits
 from causalanm.datasets import simulate
-from causalanm.discovery.rank import MOST_LISTED_DAGS
-from causalanm.independence import factors, low_rank, statistics
-from causalanm.tables import limits
+from causalanm.independence.kernels import factors
+from causalanm.independence.statistics import dhsic as statistics
+from causalanm.independence.statistics import low_rank
+from causalanm.verification.rank import MOST_LISTED_DAGS
 
 CAP = 2 * 2**30
 ONE_THREAD = {"workers": 1, "rng": 0}

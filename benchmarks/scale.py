@@ -14,9 +14,9 @@ from benchmarks import models, peers
 from benchmarks.peers import alone, show
 from benchmarks.simulation import arguments, print_header, print_row
 from causalanm import independence_test, verify_dag
-from causalanm.independence.low_rank import COARSE, FINE, LowRankDHSIC
-from causalanm.independence.statistics import DHSIC
-from causalanm.independence.variables import Points
+from causalanm.independence.kernels.variables import Points
+from causalanm.independence.statistics.dhsic import DHSIC
+from causalanm.independence.statistics.low_rank import COARSE, FINE, LowRankDHSIC
 
 
 def testing(d, n):

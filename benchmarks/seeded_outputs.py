@@ -1,7 +1,7 @@
 """Seeded outputs of every public function, to hold a refactoring to.
 
-    python -m benchmarks.seeded_outputs record FILE    before the change
-    python -m benchmarks.seeded_outputs compare FILE   after it
+python -m benchmarks.seeded_outputs record FILE    before the change
+python -m benchmarks.seeded_outputs compare FILE   after it
 """
 
 import difflib

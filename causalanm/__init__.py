@@ -9,11 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causalanm import datasets as datasets
-    from causalanm.discovery.diagnosis import Diagnosis as Diagnosis
-    from causalanm.discovery.rank import rank_dags as rank_dags
-    from causalanm.discovery.ranking import Ranking as Ranking
-    from causalanm.discovery.verify import Verification as Verification
-    from causalanm.discovery.verify import verify_dag as verify_dag
     from causalanm.errors import InputError as InputError
     from causalanm.graphs.distances import (
         structural_hamming_distance as structural_hamming_distance,
@@ -25,16 +20,24 @@ if TYPE_CHECKING:
     from causalanm.graphs.files import read_dag as read_dag
     from causalanm.graphs.files import write_dag as write_dag
     from causalanm.graphs.knowledge import Knowledge as Knowledge
-    from causalanm.independence.concordance import multivariate_blomqvist as multivariate_blomqvist
-    from causalanm.independence.concordance import multivariate_hoeffding as multivariate_hoeffding
-    from causalanm.independence.concordance import multivariate_kendall as multivariate_kendall
-    from causalanm.independence.concordance import multivariate_spearman as multivariate_spearman
-    from causalanm.independence.measures import cgkdm as cgkdm
-    from causalanm.independence.measures import cgkdm_normal as cgkdm_normal
-    from causalanm.independence.measures import copula_mmd as copula_mmd
-    from causalanm.independence.measures import dhsic as dhsic
-    from causalanm.independence.overview import DependenceMeasures as DependenceMeasures
-    from causalanm.independence.overview import dependence_measures as dependence_measures
+    from causalanm.independence.measures.concordance import (
+        multivariate_blomqvist as multivariate_blomqvist,
+    )
+    from causalanm.independence.measures.concordance import (
+        multivariate_hoeffding as multivariate_hoeffding,
+    )
+    from causalanm.independence.measures.concordance import (
+        multivariate_kendall as multivariate_kendall,
+    )
+    from causalanm.independence.measures.concordance import (
+        multivariate_spearman as multivariate_spearman,
+    )
+    from causalanm.independence.measures.kernel_measures import cgkdm as cgkdm
+    from causalanm.independence.measures.kernel_measures import cgkdm_normal as cgkdm_normal
+    from causalanm.independence.measures.kernel_measures import copula_mmd as copula_mmd
+    from causalanm.independence.measures.kernel_measures import dhsic as dhsic
+    from causalanm.independence.measures.overview import DependenceMeasures as DependenceMeasures
+    from causalanm.independence.measures.overview import dependence_measures as dependence_measures
     from causalanm.independence.results import IndependenceResult as IndependenceResult
     from causalanm.independence.subsets import DependentSubsets as DependentSubsets
     from causalanm.independence.subsets import dependent_subsets as dependent_subsets
@@ -42,56 +45,63 @@ if TYPE_CHECKING:
     from causalanm.independence.testing import dhsic_test as dhsic_test
     from causalanm.independence.testing import independence_test as independence_test
     from causalanm.independence.testing import pairwise_hsic_test as pairwise_hsic_test
-    from causalanm.plotting.dags import plot_dag as plot_dag
-    from causalanm.regression.model import NodeModel as NodeModel
+    from causalanm.model.node_model import NodeModel as NodeModel
+    from causalanm.model.structural import StructuralModel as StructuralModel
+    from causalanm.reporting.figures.dags import plot_dag as plot_dag
     from causalanm.search.discover import discover as discover
     from causalanm.search.discover import resit as resit
     from causalanm.search.discovery import Discovery as Discovery
-    from causalanm.search.orient import Orientation as Orientation
     from causalanm.search.orient import orient as orient
-    from causalanm.tables.reading import read_table as read_table
+    from causalanm.search.orientation import Orientation as Orientation
+    from causalanm.tables.files.reading import read_table as read_table
+    from causalanm.verification.diagnosis import Diagnosis as Diagnosis
+    from causalanm.verification.rank import rank_dags as rank_dags
+    from causalanm.verification.ranking import Ranking as Ranking
+    from causalanm.verification.verify import Verification as Verification
+    from causalanm.verification.verify import verify_dag as verify_dag
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `causalanm --help` waits for no numerical library.
 _HOMES = {
-    "DependenceMeasures": "independence.overview",
+    "DependenceMeasures": "independence.measures.overview",
     "DependentSubsets": "independence.subsets",
-    "Diagnosis": "discovery.diagnosis",
+    "Diagnosis": "verification.diagnosis",
     "Discovery": "search.discovery",
     "IndependenceResult": "independence.results",
     "InputError": "errors",
     "Knowledge": "graphs.knowledge",
-    "NodeModel": "regression.model",
-    "Orientation": "search.orient",
-    "Ranking": "discovery.ranking",
-    "Verification": "discovery.verify",
-    "cgkdm": "independence.measures",
-    "cgkdm_normal": "independence.measures",
+    "NodeModel": "model.node_model",
+    "Orientation": "search.orientation",
+    "Ranking": "verification.ranking",
+    "StructuralModel": "model.structural",
+    "Verification": "verification.verify",
+    "cgkdm": "independence.measures.kernel_measures",
+    "cgkdm_normal": "independence.measures.kernel_measures",
     "cgkdm_test": "independence.testing",
-    "copula_mmd": "independence.measures",
+    "copula_mmd": "independence.measures.kernel_measures",
     "datasets": "datasets",
-    "dependence_measures": "independence.overview",
+    "dependence_measures": "independence.measures.overview",
     "dependent_subsets": "independence.subsets",
-    "dhsic": "independence.measures",
+    "dhsic": "independence.measures.kernel_measures",
     "dhsic_test": "independence.testing",
     "discover": "search.discover",
     "enumerate_dags": "graphs.enumeration",
     "independence_test": "independence.testing",
-    "multivariate_blomqvist": "independence.concordance",
-    "multivariate_hoeffding": "independence.concordance",
-    "multivariate_kendall": "independence.concordance",
-    "multivariate_spearman": "independence.concordance",
+    "multivariate_blomqvist": "independence.measures.concordance",
+    "multivariate_hoeffding": "independence.measures.concordance",
+    "multivariate_kendall": "independence.measures.concordance",
+    "multivariate_spearman": "independence.measures.concordance",
     "orient": "search.orient",
     "pairwise_hsic_test": "independence.testing",
-    "plot_dag": "plotting.dags",
-    "rank_dags": "discovery.rank",
+    "plot_dag": "reporting.figures.dags",
+    "rank_dags": "verification.rank",
     "read_dag": "graphs.files",
-    "read_table": "tables.reading",
+    "read_table": "tables.files.reading",
     "resit": "search.discover",
     "structural_hamming_distance": "graphs.distances",
     "structural_intervention_distance": "graphs.distances",
-    "verify_dag": "discovery.verify",
+    "verify_dag": "verification.verify",
     "write_dag": "graphs.files",
 }
 

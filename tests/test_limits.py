@@ -9,10 +9,10 @@ import pytest
 
 import causalanm
 from causalanm import InputError, Knowledge, enumerate_dags, independence_test, rank_dags
+from causalanm.compute import limits
 from causalanm.datasets import simulate
-from causalanm.discovery.rank import MOST_DAGS, MOST_LISTED_DAGS
 from causalanm.graphs.enumeration import all_dags, count_admitted
-from causalanm.tables import limits
+from causalanm.verification.rank import MOST_DAGS, MOST_LISTED_DAGS
 
 
 def blank(n, d):

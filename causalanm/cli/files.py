@@ -75,8 +75,8 @@ def load_variables(table: "pd.DataFrame", columns: str | None, grams: Iterable[s
 
 def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> "Dag":
     """The DAG that `--dag` spells out or names the file of, with `nodes` added."""
-    from causalanm.graphs.arrow_text import has_arrow
     from causalanm.graphs.dag import Dag, as_dag
+    from causalanm.graphs.formats.arrow_text import has_arrow
 
     # Text without any graph syntax can only be meant as a path.
     is_path = os.path.exists(source) or not (

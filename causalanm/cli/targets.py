@@ -31,9 +31,9 @@ def _is_stream(path: str, stream: Any) -> bool:
 
 def _may_hold_data(path: str) -> bool:
     """Whether a text file could be a table. One that parses as a graph can still be."""
-    from causalanm.graphs import arrow_text, csv_text
     from causalanm.graphs.dag import as_dag
     from causalanm.graphs.files import read_text
+    from causalanm.graphs.formats import arrow_text, csv_text
 
     try:
         text = read_text(path, "utf-8-sig")

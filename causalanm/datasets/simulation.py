@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causalanm.compute.limits import MOST_ROWS, MOST_VARIABLES, check_cells
 from causalanm.errors import InputError, check_choice
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
 from causalanm.resampling.plan import Seed, generator
-from causalanm.tables.limits import MOST_ROWS, MOST_VARIABLES, check_cells
 from causalanm.tables.scaling import Scale
 
 if TYPE_CHECKING:

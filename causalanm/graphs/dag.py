@@ -6,8 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError
-from causalanm.graphs import arrow_text, brace_text
-from causalanm.graphs.marks import check_edge, check_node
+from causalanm.graphs.formats import arrow_text, brace_text
+from causalanm.graphs.formats.marks import check_edge, check_node
 
 if TYPE_CHECKING:
     import networkx as nx

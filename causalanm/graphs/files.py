@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError, listing, reading, write_whole
-from causalanm.graphs import arrow_text, brace_text, csv_text
 from causalanm.graphs.dag import MOST_CHARACTERS, Dag, GraphLike, as_dag, check_length
+from causalanm.graphs.formats import arrow_text, brace_text, csv_text
 
 if TYPE_CHECKING:
     import networkx as nx

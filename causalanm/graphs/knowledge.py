@@ -8,9 +8,9 @@ from itertools import chain, filterfalse, permutations
 from typing import Any
 
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
-from causalanm.graphs.arrow_text import write_path
 from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
 from causalanm.graphs.files import read_text
+from causalanm.graphs.formats.arrow_text import write_path
 
 
 def _edges(option: str, given: GraphLike) -> tuple[Edge, ...]:

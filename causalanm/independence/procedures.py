@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from causalanm.independence.blocks import RegroupedHSIC, merged, pooled
-from causalanm.independence.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
-from causalanm.independence.interactions import LargestInteraction
-from causalanm.independence.low_rank import LowRankDHSIC
-from causalanm.independence.statistics import DHSIC, Statistic
-from causalanm.independence.variables import Floats, Variable, with_rare_levels
+from causalanm.independence.kernels.variables import Floats, Variable, with_rare_levels
+from causalanm.independence.statistics.blocks import RegroupedHSIC, merged, pooled
+from causalanm.independence.statistics.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
+from causalanm.independence.statistics.dhsic import DHSIC, Statistic
+from causalanm.independence.statistics.interactions import LargestInteraction
+from causalanm.independence.statistics.low_rank import LowRankDHSIC
 from causalanm.resampling.pvalues import combined_pvalue, count_pvalue
 from causalanm.resampling.schemes import Scheme
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from causalanm.independence.kernels.variables import Floats
 from causalanm.independence.procedures import TEST_NAMES
-from causalanm.independence.variables import Floats
 from causalanm.resampling.verdicts import (
     Conclusion,
     finite_or_none,

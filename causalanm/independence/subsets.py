@@ -12,13 +12,13 @@ import pandas as pd
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError
-from causalanm.independence.interactions import LARGEST_SUBSET
-from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
-from causalanm.independence.max_t import SubsetTests, judge_subsets, search_subsets
-from causalanm.independence.methods import FEWEST_FOR_A_FAR_TAIL, MOST_PERMUTED_ROWS
-from causalanm.independence.moments import sparseness
-from causalanm.independence.nulls import Reordering
-from causalanm.independence.variables import Variable, needs_permutation
+from causalanm.independence.kernels.options import BandwidthOption, KernelOption, prepare
+from causalanm.independence.kernels.variables import Variable, needs_permutation
+from causalanm.independence.nulls.methods import FEWEST_FOR_A_FAR_TAIL, MOST_PERMUTED_ROWS
+from causalanm.independence.nulls.moments import sparseness
+from causalanm.independence.nulls.resampled import Reordering
+from causalanm.independence.nulls.subset_tests import SubsetTests, judge_subsets, search_subsets
+from causalanm.independence.statistics.interactions import LARGEST_SUBSET
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.rows import RowModel
@@ -83,7 +83,7 @@ class DependentSubsets(Conclusion):
 
     def plot(self) -> "Figure":
         """Show the leading subsets' members beside their p-values."""
-        from causalanm.plotting.subsets import plot_subsets
+        from causalanm.reporting.figures.subsets import plot_subsets
 
         return plot_subsets(self)
 

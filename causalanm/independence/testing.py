@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
+from causalanm.compute.limits import check_blocks, check_draws
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError, check_choice
-from causalanm.independence.copula import Sigma, limit_moments, rankable
-from causalanm.independence.kernels import BandwidthOption, KernelOption, prepare
-from causalanm.independence.laws import Gamma, Law
-from causalanm.independence.methods import RESAMPLING, check_method, choose
-from causalanm.independence.nulls import Reordering, pvalue_under, resample
-from causalanm.independence.outcomes import InClosedForm, Outcome
+from causalanm.independence.kernels.options import BandwidthOption, KernelOption, prepare
+from causalanm.independence.kernels.variables import needs_permutation
+from causalanm.independence.nulls.laws import Gamma, Law
+from causalanm.independence.nulls.methods import RESAMPLING, check_method, choose
+from causalanm.independence.nulls.outcomes import InClosedForm, Outcome
+from causalanm.independence.nulls.resampled import Reordering, pvalue_under, resample
 from causalanm.independence.procedures import (
     MOST_VARIABLES_FOR_DHSIC,
     TESTS,
@@ -21,13 +22,12 @@ from causalanm.independence.procedures import (
     resolve_test,
 )
 from causalanm.independence.results import IndependenceResult, Step
-from causalanm.independence.statistics import Solvable
-from causalanm.independence.variables import needs_permutation
+from causalanm.independence.statistics.copula import Sigma, limit_moments, rankable
+from causalanm.independence.statistics.dhsic import Solvable
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.schemes import BOOTSTRAPS
 from causalanm.tables.columns import Data, Groups, Table
-from causalanm.tables.limits import check_blocks, check_draws
 
 
 def _laws(chosen: Procedure, method: str, sigma: Sigma | None) -> Sequence[Law]:

@@ -1,14 +1,12 @@
-"""The options that every resampling test shares, checked once, and the loop over resamples."""
+"""The options that every resampling test shares, checked once."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import NDArray
 
-from causalanm.compute.threads import Progress, count_workers, map_threads
+from causalanm.compute.threads import count_workers
 from causalanm.errors import InputError
 
 Seed = np.random.Generator | int | None
@@ -16,13 +14,6 @@ Seed = np.random.Generator | int | None
 MOST_RESAMPLES = 10_000_000
 # Shared among a million comparisons, this is still far from underflow.
 _SMALLEST_ALPHA = 1e-100
-
-# A batch is large enough to hide Python's overhead, and small enough to stay in the cache and
-# to let Ctrl-C through.
-_BATCH_CELLS = 150_000
-_BATCH_PAIRS = 200_000_000
-# Each thread holds working copies of the table, so a large one gets fewer threads.
-_CELLS_AT_ONCE = 30_000_000
 
 
 def generator(rng: Seed) -> np.random.Generator:
@@ -75,20 +66,3 @@ class Plan:
                 f"{self.n_resamples} resamples are too few for alpha = {self.alpha:g}{shared}: "
                 f"nothing could be rejected. {more if needed <= MOST_RESAMPLES else 'Raise alpha.'}"
             )
-
-
-def draw_in_batches(
-    draw: Callable[[range], NDArray[np.float64]],
-    resamples: range,
-    shape: tuple[int, int],
-    workers: int,
-    progress: Progress | None = None,
-) -> NDArray[np.float64]:
-    """Call `draw` on batches of `resamples` of data of this (n_variables, n) shape, and stack."""
-    n_variables, n = shape
-    workers = max(1, min(workers, _CELLS_AT_ONCE // (n_variables * n)))
-    largest = max(1, min(_BATCH_CELLS // (n_variables * n), _BATCH_PAIRS // n**2))
-    n_batches = -(-len(resamples) // (largest * workers)) * workers
-    size = -(-len(resamples) // n_batches)
-    batches = [resamples[start : start + size] for start in range(0, len(resamples), size)]
-    return np.concatenate(map_threads(draw, batches, workers, progress))

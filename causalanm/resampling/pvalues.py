@@ -25,6 +25,11 @@ def count_pvalue(excess: NDArray[np.float64]) -> float:
     return (1 + int(np.count_nonzero(excess >= 0))) / (1 + len(excess))
 
 
+def max_t_pvalues(scores: NDArray[np.float64], largest: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Westfall and Young's adjustment: each of `scores` against the `largest` of each resample."""
+    return (1 + len(largest) - np.searchsorted(np.sort(largest), scores)) / (1 + len(largest))
+
+
 def critical_value(null_distribution: NDArray[np.float64], alpha: float) -> float:
     """The value that a statistic must exceed to be rejected; infinite if none would be."""
     rank = math.ceil((len(null_distribution) + 1) * (1 - alpha) - 1e-9)

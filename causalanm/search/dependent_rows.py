@@ -6,10 +6,10 @@ import numpy as np
 
 from causalanm.compute.ranks import midranks
 from causalanm.graphs.knowledge import Knowledge
-from causalanm.regression.fit import Floats
-from causalanm.regression.series import COEFFICIENT_CHARGE
 from causalanm.resampling.groups import Grouping
 from causalanm.search.score import Parents, Sample
+from causalanm.smoothers.fit import Floats
+from causalanm.smoothers.series import COEFFICIENT_CHARGE
 
 _MOST_LAGS, _ROWS_PER_LAG = 12, 15
 _MOST_FUNCTIONS, _MOST_TRIED = 6, 10

@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jobs import map_jobs
+from causalanm.compute.limits import check_fits, check_search
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
-from causalanm.discovery.examiner import Examiner, Options
-from causalanm.discovery.nodes import Nodes
-from causalanm.discovery.verify import verify_with
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
+from causalanm.model.structural import StructuralModel
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.search import sinks
@@ -27,7 +26,10 @@ from causalanm.search.dependent_rows import ParentChoice
 from causalanm.search.discovery import Discovery
 from causalanm.search.score import MOST_ROWS, Parents, Sample
 from causalanm.tables.columns import Data, Groups, Table
-from causalanm.tables.limits import check_fits, check_search
+from causalanm.tables.nodes import Nodes
+from causalanm.verification.options import Options
+from causalanm.verification.tester import Tester
+from causalanm.verification.verify import verify_with
 
 MOST_NODES, MOST_SUBSAMPLES = 300, 10_000
 
@@ -75,25 +77,14 @@ def _edges_in_half(
 
 def _search(
     method: str,
-    data: Data,
-    *,
+    table: Table,
+    options: Options,
     knowledge: Knowledge | None,
     verify: bool,
     stability: int,
-    test: str,
-    null: str,
-    regressor: Any,
-    noise: str,
-    missing: str,
-    rows: str,
-    groups: Groups,
-    n_resamples: int,
-    alpha: float,
-    rng: Seed,
-    workers: int,
     progress: bool,
 ) -> Discovery:
-    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
+    plan, regressor = options.plan, options.regressor
     if not isinstance(stability, Integral) or not 0 <= stability <= MOST_SUBSAMPLES:
         raise InputError(
             f"stability must be a whole number up to {MOST_SUBSAMPLES:,}, not {stability!r}."
@@ -104,12 +95,11 @@ def _search(
             "some columns (--columns)."
         )
     by_name = knowledge_about(knowledge, table.names)
-    options = Options(test, null, regressor, noise, rows, plan)
     if verify:
-        plan.require_reach(n_comparisons(test, len(table.names)))
+        plan.require_reach(n_comparisons(options.test, len(table.names)))
         check_fits(table.n_rows, len(table.names), 0)
-    examiner = Examiner.of(table, set(table.names), options, many_dags=False)
-    nodes, names = examiner.nodes, examiner.nodes.names
+    nodes = options.nodes(table, set(table.names))
+    fits, names, n_rows = options.fits(nodes), nodes.names, len(nodes.rows)
     n_candidates = len(names) if method == "resit" else MOST_NODES_EXACTLY
     check_search([coding.n_features for coding in nodes.codings], n_candidates)
     known = by_name.renamed(nodes.position.__getitem__)
@@ -117,18 +107,20 @@ def _search(
     search: Callable[..., _Search] = by_score
     alone: Callable[[Sample], _Search] = partial(by_score, workers=1)
     if method == "resit":
-        quick = noise == "additive" and (regressor is None or regressor == "robust")
+        quick = options.noise == "additive" and (regressor is None or regressor == "robust")
         search = alone = partial(
             sinks.SinkSearch,
             knowledge=known,
-            regressor=examiner.cache.regressor,
-            alpha=alpha,
+            regressor=fits.regressor,
+            alpha=plan.alpha,
             quick=quick,
         )
-    sample = Sample.of(nodes, np.arange(examiner.n_rows))
+    sample = Sample.of(nodes, np.arange(n_rows))
     with serial_blas(), progress_bar(progress, "Searching") as advance:
         found = search(sample, progress=advance)
-        row_plan = examiner.row_plan(Dag(nodes.table_order, ()))
+        row_plan = Tester(nodes, options).row_plan(
+            StructuralModel(Dag(nodes.table_order, ()), fits)
+        )
         independent = row_plan.independent and not row_plan.trending
         kept = _edges(found, sample, known, independent)
     with progress_bar(progress and bool(stability), "Subsamples") as advance:
@@ -142,7 +134,7 @@ def _search(
     edges = tuple((names[cause], names[effect]) for cause, effect in kept)
     graph = Dag((), edges).among(nodes.table_order)
     notes = nodes.notes
-    if (n_used := sample.values.shape[1]) < examiner.n_rows:
+    if (n_used := sample.values.shape[1]) < n_rows:
         which = "drawn at random" if n_used == MOST_ROWS else "leaving out those with unknown cells"
         notes += (f"The search used {n_used:,} of the rows, {which}.",)
     scored = found if isinstance(found, ScoreSearch) else None
@@ -150,9 +142,9 @@ def _search(
         graph=graph,
         order=tuple(names[node] for node in found.order),
         method=method if scored is None else "exact" if scored.exact else "local",
-        n_rows=examiner.n_rows,
+        n_rows=n_rows,
         notes=notes,
-        verification=verify_with(examiner, graph, progress, by_name) if verify else None,
+        verification=verify_with(fits, graph, options, progress, by_name) if verify else None,
         stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
         n_subsamples=int(stability),
         _undecided=partial(
@@ -234,7 +226,9 @@ def discover(
     >>> sorted(discover(data, verify=False).dag.edges)
     [('rain', 'soil'), ('rain', 'weeds'), ('soil', 'crop')]
     """
-    return _search("discover", **locals())
+    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
+    options = Options(test, null, regressor, noise, rows, plan)
+    return _search("discover", table, options, knowledge, verify, stability, progress)
 
 
 def resit(
@@ -261,4 +255,6 @@ def resit(
     The arguments and the result are those of `discover`, which makes fewer errors. Here
     `regressor`, `noise` and `alpha` apply to the search as well.
     """
-    return _search("resit", **locals())
+    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
+    options = Options(test, null, regressor, noise, rows, plan)
+    return _search("resit", table, options, knowledge, verify, stability, progress)

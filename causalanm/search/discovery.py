@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from causalanm.discovery.reports import OTHER_CAUSES
-from causalanm.discovery.verify import Verification
-from causalanm.graphs.arrow_text import quote, write_path
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.formats.arrow_text import quote, write_path
+from causalanm.reporting.verification import OTHER_CAUSES
 from causalanm.resampling.verdicts import paragraph, sections
 from causalanm.tables.columns import plain_names
+from causalanm.verification.verify import Verification
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -95,7 +95,7 @@ class Discovery:
 
     def plot(self) -> "Figure":
         """Draw the DAG, with undecided edges dashed and without an arrowhead."""
-        from causalanm.plotting.dags import plot_discovery
+        from causalanm.reporting.figures.dags import plot_discovery
 
         return plot_discovery(self)
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from causalanm.regression.series import COEFFICIENT_CHARGE
 from causalanm.search.score import NodeScore, Parents, Sample
+from causalanm.smoothers.series import COEFFICIENT_CHARGE
 
 # A set is extended if it costs at most this many nats more than the best set within it.
 _SLACK = 3.0

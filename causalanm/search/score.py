@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.discovery.nodes import Nodes
-from causalanm.regression.discrete import splits
-from causalanm.regression.entropy import entropy
-from causalanm.regression.fit import Floats
-from causalanm.regression.logistic import expit
-from causalanm.regression.series import SeriesFits, smooth_to_rough
+from causalanm.mechanisms.discrete import splits
+from causalanm.smoothers.entropy import entropy
+from causalanm.smoothers.fit import Floats
+from causalanm.smoothers.logistic import expit
+from causalanm.smoothers.series import SeriesFits, smooth_to_rough
 from causalanm.tables.coding import Coding
+from causalanm.tables.nodes import Nodes
 
 Parents = tuple[int, ...]
 """Canonical positions, in rising order."""

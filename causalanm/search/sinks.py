@@ -7,11 +7,12 @@ import numpy as np
 
 from causalanm.compute.threads import Progress
 from causalanm.graphs.knowledge import Knowledge
-from causalanm.independence.interactions import Contrast
-from causalanm.independence.variables import Floats, Points
-from causalanm.regression.choice import Regressor
-from causalanm.regression.series import SeriesFits
+from causalanm.independence.kernels.variables import Floats, Points
+from causalanm.independence.statistics.interactions import Contrast
+from causalanm.mechanisms.choice import Regressor
 from causalanm.search.score import Parents, Sample
+from causalanm.smoothers.series import SeriesFits
+from causalanm.tables.coding import stacked_features
 
 MOST_NODES = 50
 _NULL_SPREAD = 2**0.5
@@ -34,11 +35,8 @@ def _residual_maker(
         own, theirs = sample.codings[node], [sample.codings[parent] for parent in parents]
         if quick and own.support is None:
             return series(node).fit(np.array([parents], np.intp))[0][0].astype(np.float64)
-        x = [coding.features(sample.values[p]) for coding, p in zip(theirs, parents, strict=True)]
-        y = sample.values[node]
-        return regressor.fit(
-            np.concatenate([y[None][:0], *x]), y, uniforms[node], own, theirs
-        ).residuals
+        x = stacked_features(theirs, sample.values[list(parents)], n)
+        return regressor.fit(x, sample.values[node], uniforms[node], own, theirs).residuals
 
     return residuals
 

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalanm.errors import InputError
+from causalanm.tables.files.row_index import numbers_rows
 from causalanm.tables.labels import check_labels, sorted_positions
 from causalanm.tables.numerals import MOST_LABELS_LIKE_NUMBERS, is_numeral, plain_numerals
-from causalanm.tables.row_index import numbers_rows
 
 Rows = NDArray[np.intp]
 """The positions in the user's table of the rows in use."""

@@ -1,7 +1,7 @@
 """How a node's values are written for the regressions, and what kind of values they are."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,3 +79,9 @@ class Coding:
                 f"{labels[codes.argmin()]!r} is not among them."
             )
         return codes.astype(np.float64)
+
+
+def stacked_features(codings: Iterable[Coding], values: Iterable[Floats], *shape: int) -> Floats:
+    """The regressors, (..., n_features, n), of several nodes whose values have this `shape`."""
+    own = [coding.features(each) for coding, each in zip(codings, values, strict=True)]
+    return np.concatenate([np.empty((*shape[:-1], 0, shape[-1])), *own], axis=-2)

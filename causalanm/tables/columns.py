@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalanm.compute.limits import check_shapes, check_variables
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
 from causalanm.tables.checks import Column, Rows, checked_column, is_missing
-from causalanm.tables.limits import check_shapes, check_variables
 from causalanm.tables.redundancy import redundancies
 
 Data = Any

@@ -162,7 +162,7 @@ def test_a_full_standard_output_is_one_line_to_the_end():
 
 
 def test_running_out_of_memory_is_one_line(monkeypatch):
-    monkeypatch.setattr("causalanm.tables.reading.read_table", raising(MemoryError()))
+    monkeypatch.setattr("causalanm.tables.files.reading.read_table", raising(MemoryError()))
     result = run("test in.csv")
     assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
     assert "not enough memory" in result.stderr
@@ -178,7 +178,9 @@ def test_names_beyond_the_encoding_are_printed_and_saved():
 
 
 def test_a_missing_font_is_one_note(monkeypatch):
-    monkeypatch.setattr("causalanm.plotting.labels.fallback_family", lambda character: None)
+    monkeypatch.setattr(
+        "causalanm.reporting.figures.labels.fallback_family", lambda character: None
+    )
     result = run(["discover", str(CASES / "cjk.csv"), "--no-verify", "--plot", "g.png"])
     assert (result.exit_code, result.stderr.count("\n")) == (0, 1)
     assert result.stderr.startswith("Note: No installed font has the characters")

@@ -9,9 +9,9 @@ from scipy import stats
 
 import causalanm
 from causalanm import InputError, cgkdm, cgkdm_normal, cgkdm_test, copula_mmd, dependence_measures
-from causalanm.independence import copula
-from causalanm.independence.statistics import DHSIC
-from causalanm.independence.variables import Points
+from causalanm.independence.kernels.variables import Points
+from causalanm.independence.statistics import copula
+from causalanm.independence.statistics.dhsic import DHSIC
 from causalanm.resampling.streams import permutations
 from causalanm.tables.columns import Column
 from causalanm.tables.scaling import canonical_order

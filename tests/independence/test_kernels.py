@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from causalanm import InputError, cgkdm, dhsic, dhsic_test, independence_test
-from causalanm.independence.kernels import prepare
-from causalanm.independence.statistics import DHSIC
-from causalanm.independence.variables import Points
+from causalanm.independence.kernels.options import prepare
+from causalanm.independence.kernels.variables import Points
+from causalanm.independence.statistics.dhsic import DHSIC
 from causalanm.resampling.streams import bootstraps
 from causalanm.tables.columns import Table
 from tests import definitions

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from causalanm import InputError, dhsic_test, independence_test, rank_dags, verify_dag
-from causalanm.independence import low_rank, statistics
-from causalanm.independence.kernels import prepare
-from causalanm.independence.low_rank import COARSE, FINE
+from causalanm.independence.kernels.options import prepare
 from causalanm.independence.procedures import Engine
+from causalanm.independence.statistics import dhsic as statistics
+from causalanm.independence.statistics import low_rank
+from causalanm.independence.statistics.low_rank import COARSE, FINE
 from causalanm.resampling.streams import permutations
 from causalanm.tables.columns import Table
 

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from causalanm import InputError, cgkdm_test, dhsic_test, pairwise_hsic_test
-from causalanm.independence.bandwidth import median_bandwidth
-from causalanm.independence.interactions import Contrast, LargestInteraction
-from causalanm.independence.kernels import prepare
-from causalanm.independence.laws import ChiSquareSum, Gamma
-from causalanm.independence.moments import Summary, permutation_moments
-from causalanm.independence.spectrum import dense_weights, leading_weights
-from causalanm.independence.statistics import DHSIC
-from causalanm.independence.variables import Gram, Points
+from causalanm.independence.kernels.bandwidth import median_bandwidth
+from causalanm.independence.kernels.options import prepare
+from causalanm.independence.kernels.variables import Gram, Points
+from causalanm.independence.nulls.laws import ChiSquareSum, Gamma
+from causalanm.independence.nulls.moments import Summary, permutation_moments
+from causalanm.independence.nulls.spectrum import dense_weights, leading_weights
+from causalanm.independence.statistics.dhsic import DHSIC
+from causalanm.independence.statistics.interactions import Contrast, LargestInteraction
 from causalanm.tables.columns import Table
 from tests import definitions
 

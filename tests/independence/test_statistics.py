@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from causalanm import InputError, dependent_subsets, dhsic, dhsic_test, independence_test
 from causalanm.datasets import load_weather
-from causalanm.independence.bandwidth import median_bandwidth
-from causalanm.independence.interactions import LargestInteraction
+from causalanm.independence.kernels.bandwidth import median_bandwidth
+from causalanm.independence.kernels.variables import Points
 from causalanm.independence.procedures import Engine
-from causalanm.independence.statistics import DHSIC
-from causalanm.independence.variables import Points
+from causalanm.independence.statistics.dhsic import DHSIC
+from causalanm.independence.statistics.interactions import LargestInteraction
 from causalanm.resampling.streams import permutations
 from tests import definitions
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from causalanm import InputError, dependent_subsets
-from causalanm.independence.interactions import LargestInteraction
-from causalanm.independence.kernels import prepare
+from causalanm.independence.kernels.options import prepare
+from causalanm.independence.statistics.interactions import LargestInteraction
 from causalanm.tables.columns import Table
 from tests import definitions
 

@@ -10,17 +10,17 @@ from benchmarks.messy_models import categorical
 from causalanm import InputError, Knowledge, discover, enumerate_dags, resit
 from causalanm import structural_hamming_distance as distance
 from causalanm.datasets import random_dag, simulate
-from causalanm.discovery.nodes import Nodes
 from causalanm.search import by_score
 from causalanm.search.score import NodeScore, Sample
 from causalanm.tables.columns import Table
+from causalanm.tables.nodes import Nodes
 
 SEARCHES = pytest.mark.parametrize("search", [discover, resit])
 
 
 def sample_of(data):
     table = Table(data)
-    return Sample.of(Nodes(table, table.names, 0, tame=True), np.arange(len(data)))
+    return Sample.of(Nodes(table, table.names, 0, mask_outliers=True), np.arange(len(data)))
 
 
 @pytest.mark.parametrize("seed", range(8))

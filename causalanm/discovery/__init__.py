@@ -1,1 +1,0 @@
-"""Verifying and ranking DAGs by the joint independence of their residuals."""

@@ -1,0 +1,1 @@
+"""The text forms of a graph: arrows, DOT, dagitty code and tables."""

@@ -1,0 +1,105 @@
+"""Graphs written as arrows: `rain -> "soil moisture" -> yield; yield <- weeds`.
+
+A line break or a semicolon ends a statement, `#` starts a comment, and a name on its own is a node
+without edges. Double quotes protect any name; inside them a backslash escapes the next character.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from causalanm.errors import InputError
+from causalanm.graphs.formats.marks import edge_kind, refuse_edge
+
+# An o or a star is the end of an edge only between an arrow that it touches and a name, so that
+# `x o-> y` has a mark, and `o->y` and `x <-o` have a node called o.
+_AFTER_NAME = r"(?<=[^\s;<>←→-])[ \t]++"
+_BEFORE_NAME = r"(?=[ \t]++[^\s;\#<←→-])"
+_TAIL = rf"(?:{_AFTER_NAME}[o*]|[@∘○◦])"
+_HEAD = rf"(?:[o*|]{_BEFORE_NAME}|[@∘○◦])"
+_ARROW = rf"""
+      (?:{_TAIL}|<) (?:-++>|-++{_HEAD}|--++) | {_TAIL} (?:→|-{_BEFORE_NAME}) | ←{_HEAD}
+    | (?:{_AFTER_NAME}-|--++) {_HEAD}
+    | {_AFTER_NAME} (?:<?[=~\u2013\u2014]{{1,3}}>|<[\u2013\u2014]|<==|~~) {_BEFORE_NAME}
+    | <-++ | -++> | --++ | [←→↔⇐⇒⇔⟵⟶⟷⇄⇆]"""
+_TOKEN = re.compile(
+    rf"""(?P<arrow>{_ARROW})
+      | (?P<skip>[^\S\r\n]+|\#[^\r\n]*)
+      | (?P<end>[;\r\n])
+      | "(?P<quoted>(?:[^"\\]|\\.)*+)"
+      | (?P<bare>(?:(?!{_ARROW})[^;\r\n"\#{{}}])++)
+      | (?P<stray>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_PLAIN_NAME = re.compile(r"[\w.]+")
+
+
+def has_arrow(text: str) -> bool:
+    """Whether `text` holds an edge of any kind."""
+    return any(match.lastgroup == "arrow" for match in _TOKEN.finditer(text))
+
+
+def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each statement's source, and its tokens as (kind, text)."""
+    tokens: list[tuple[str, str]] = []
+    source = ""
+    for match in _TOKEN.finditer(text + "\n"):
+        kind = str(match.lastgroup)
+        if kind == "end":
+            if tokens:
+                yield source.strip()[:200], tokens
+            tokens, source = [], ""
+            continue
+        source += match[0]
+        if kind == "quoted":
+            tokens.append(("name", re.sub(r"\\(.)", r"\1", match[kind], flags=re.DOTALL)))
+        elif kind != "skip":
+            tokens.append(("name" if kind == "bare" else kind, match[0].strip()))
+
+
+def directed(left: str, arrow: str, right: str) -> tuple[str, str]:
+    """The edge as (cause, effect). An arrow that leaves any doubt is an error."""
+    kind = edge_kind(arrow) or "marked"
+    if kind not in ("directed", "reversed"):
+        refuse_edge(kind, f"{quote(left)} {arrow} {quote(right)}")
+    return (left, right) if kind == "directed" else (right, left)
+
+
+def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
+    """The nodes and the edges that `text` names."""
+    nodes, edges = [], []
+    for source, tokens in _statements(text):
+        names, arrows = tokens[::2], tokens[1::2]
+        if (
+            len(names) == len(arrows)
+            or any(kind != "name" for kind, _ in names)
+            or any(kind != "arrow" for kind, _ in arrows)
+        ):
+            raise InputError(
+                f"Cannot read {source!r} as a graph. Write edges as in "
+                """'a -> b; b -> c', with double quotes round unusual names: '"a #1" -> b'."""
+            )
+        nodes += [name for _, name in names]
+        for (_, left), (_, arrow), (_, right) in zip(names, arrows, names[1:], strict=False):
+            edges.append(directed(left, arrow, right))
+    return nodes, edges
+
+
+def quote(name: Hashable) -> str:
+    """`name` as arrow text spells it."""
+    text = str(name)
+    return text if _PLAIN_NAME.fullmatch(text) else '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+def write_path(names: Iterable[Hashable]) -> str:
+    return " -> ".join(map(quote, names))
+
+
+def write(
+    edges: Sequence[tuple[Hashable, Hashable]],
+    nodes: Iterable[Hashable] = (),
+    separator: str = "; ",
+) -> str:
+    """The edges, then those of `nodes` that no edge touches."""
+    touched = {node for edge in edges for node in edge}
+    lone = [quote(node) for node in nodes if node not in touched]
+    return separator.join([*map(write_path, edges), *lone])

@@ -1,0 +1,1 @@
+"""Variables with their kernels, and the sums over their Gram matrices."""

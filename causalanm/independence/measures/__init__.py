@@ -1,0 +1,1 @@
+"""Measures of dependence, as plain numbers."""

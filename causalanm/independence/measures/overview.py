@@ -1,0 +1,89 @@
+"""Every measure of dependence on one table, side by side."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalanm.errors import InputError
+from causalanm.independence.kernels.options import prepare
+from causalanm.independence.measures import concordance
+from causalanm.independence.measures.kernel_measures import (
+    cgkdm_normal,
+    cgkdm_of,
+    copula_mmd_of,
+    dhsic_of,
+)
+from causalanm.independence.statistics.copula import BANDWIDTHS, Ranks, Sigma
+from causalanm.resampling.plan import Seed, generator
+from causalanm.resampling.verdicts import sections
+from causalanm.tables.columns import Data, Table
+
+
+@dataclass(frozen=True, repr=False)
+class DependenceMeasures:
+    """Outcome of `dependence_measures`. `notes` says why any measure is left out."""
+
+    values: Mapping[str, float]
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per measure."""
+        return pd.DataFrame(self.values.items(), columns=["measure", "value"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain values that strict JSON can hold."""
+        return {"values": dict(self.values), "notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        table = "\n".join(f"{value:9.4f}  {name}" for name, value in self.values.items())
+        advice = "All are near 0 under independence. They measure strength, and are not tests."
+        return sections(table, self.notes, advice)
+
+
+def _if_normal(ranks: Ranks, sigma: Sigma) -> float:
+    """What `cgkdm` would be under the normal copula with the data's rank correlations."""
+    from scipy.special import ndtri
+
+    scores = ndtri(ranks.grades - 0.5 / ranks.n)
+    return cgkdm_normal(np.corrcoef(scores), sigma=sigma, rough=True)
+
+
+def dependence_measures(
+    data: Data, *, sigma: Sigma | None = None, missing: str = "error", rng: Seed = None
+) -> DependenceMeasures:
+    """dHSIC, the copula measures and the classical rank measures of `data`.
+
+    The copula measures come at both published bandwidths, or at `sigma`. `rng` draws the uniform
+    points of the type U and B estimators.
+    """
+    stream, prepared = generator(rng), prepare(Table(data, missing), "auto", None)
+    measures: dict[str, Callable[[Ranks], float]] = {}
+    for width in BANDWIDTHS if sigma is None else [sigma]:
+        measures[f"CGKDM, sigma {width}"] = partial(cgkdm_of, sigma=width)
+        measures[f"CGKDM of a normal copula, sigma {width}"] = partial(_if_normal, sigma=width)
+        for kind in "UB":
+            measures[f"type {kind}, normalised, sigma {width}"] = partial(
+                copula_mmd_of, estimator=kind, sigma=width, stream=stream
+            )
+    measures |= {
+        "Spearman's rho 1": partial(concordance.spearman, kind=1),
+        "Spearman's rho 2": partial(concordance.spearman, kind=2),
+        concordance.KENDALL: concordance.kendall,
+        "Blomqvist's beta": concordance.blomqvist,
+        concordance.HOEFFDING: concordance.hoeffding,
+    }
+    values, notes = {"dHSIC": dhsic_of(prepared.canonical)}, list(prepared.notes)
+    try:
+        ranks = Ranks(prepared.canonical)
+    except InputError as obstacle:
+        return DependenceMeasures(values, (*notes, str(obstacle)))
+    for name, measure in measures.items():
+        try:
+            values[name] = measure(ranks)
+        except InputError as obstacle:
+            notes.append(str(obstacle))
+    return DependenceMeasures(values, tuple(dict.fromkeys(notes)))

@@ -1,0 +1,1 @@
+"""Null distributions of those statistics, by resampling or in closed form."""

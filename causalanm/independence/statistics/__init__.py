@@ -1,0 +1,1 @@
+"""Statistics of dependence that can be recomputed with the rows reordered."""

@@ -1,0 +1,77 @@
+"""The pairwise comparator's blocks: all the variables before one, taken as a vector."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from causalanm.independence.kernels.bandwidth import median_bandwidth
+from causalanm.independence.kernels.pair_sum import pair_sums, row_means
+from causalanm.independence.kernels.variables import Floats, Gram, Points, Variable
+from causalanm.independence.nulls.laws import check_finite
+from causalanm.independence.statistics.dhsic import (
+    Statistic,
+    non_negative,
+    owners_of,
+    rescaled,
+    tie_tolerance,
+)
+from causalanm.resampling.streams import Orders, unchanged
+from causalanm.tables.scaling import standardised
+
+
+def pooled(block: Sequence[Variable]) -> list[Variable]:
+    """The block's factors: median-rule variables, standardised, share one median bandwidth."""
+    values = {
+        v: standardised(v.values) for v in block if isinstance(v, Points) and v.by_median_rule
+    }
+    if len(values) < 2:
+        return list(block)
+    bandwidth = median_bandwidth(np.concatenate(list(values.values())))
+    return [Points(v.name, values[v], bandwidth) if v in values else v for v in block]
+
+
+def merged(block: Sequence[Variable]) -> Variable:
+    """The block as one variable, whose rows move together."""
+    if len(block) == 1:
+        return block[0]
+    factors = pooled(block)
+    coordinates = [factor.coordinates for factor in factors if isinstance(factor, Points)]
+    if len(coordinates) == len(factors):
+        return Points.at("block", np.concatenate(coordinates))
+    with np.errstate(over="ignore"):
+        product = np.asarray(math.prod(factor.gram() for factor in rescaled(factors)))
+    check_finite(product)
+    return Gram("block", product)
+
+
+class RegroupedHSIC(Statistic):
+    """n times HSIC between the last variable and the rest, where a resample reorders them all.
+
+    A refit null does that, so each resample has a new block with new row means.
+    """
+
+    def __init__(self, variables: Sequence[Variable], label: str) -> None:
+        super().__init__(variables, label)
+        self._coordinates = [v.coordinates for v in variables if isinstance(v, Points)]
+        self._owners = owners_of(self._coordinates)
+        self._in_block = self._owners < len(variables) - 1
+
+    def _terms(self, orders: Orders, precision: type[np.floating]) -> tuple[Floats, Floats]:
+        coordinates = np.concatenate(self._coordinates, dtype=precision)
+        joint = pair_sums(coordinates, self._owners, orders) / self.n
+        block_means = row_means(coordinates[self._in_block], self._owners[self._in_block], orders)
+        last_means = self.variables[-1].row_means
+        # Taking off half the mean folds the marginal term into the mixed one.
+        centred = last_means - last_means.mean() / 2
+        mixed = (block_means * centred.take(orders[:, len(self.variables) - 1])).sum(axis=1)
+        return 1 + joint - 2 * mixed, tie_tolerance(precision) * joint
+
+    def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
+        return self._terms(orders, np.float32)
+
+    @cached_property
+    def value(self) -> float:
+        orders = unchanged(len(self.variables), self.n)
+        return non_negative(self._terms(orders, np.float64)[0][0])

@@ -1,0 +1,122 @@
+"""A continuous node: a function of its parents plus noise, perhaps rounded."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.mechanisms.mechanism import Draw, Mechanism
+from causalanm.resampling.streams import permutations
+from causalanm.smoothers.entropy import entropy
+from causalanm.smoothers.fit import MOST_BATCHED_CELLS, Fitter, Floats, over_resamples
+from causalanm.smoothers.location_scale import LocationScaleFit
+from causalanm.tables.scaling import robust_spread
+
+_SHARPENING_ROUNDS, _SHARPENING_REFITS = 3, 12
+# In spreads of the residuals: the node's step, and the wobble from a parent's, that count.
+_COARSE_STEP, _NOTABLE_WOBBLE = 0.3, 0.15
+# A parent whose rounding would cause this many times the residuals' spread was never rounded.
+_IMPOSSIBLE_WOBBLE = 1.3
+
+
+class Additive(Mechanism):
+    """Coarsely rounded values are jittered across their step, and resamples are rounded alike."""
+
+    def __init__(
+        self,
+        parents: Floats,
+        y: Floats,
+        uniforms: Floats,
+        parent_steps: Floats,
+        *,
+        fitter: Fitter,
+        step: float,
+    ) -> None:
+        self._parents, self._origin = parents, float(y[0])
+        jitter, self._fresh_jitter = step * (uniforms - 0.5)
+        self.fit = fitter(parents, y)
+        self._step = step if step > _COARSE_STEP * robust_spread(self.fit.residuals) else 0.0
+        if self._step:
+            self.fit = fitter(parents, y + jitter)
+        self.residuals, self.dof = self.fit.residuals, self.fit.dof
+        self.interpolates = self.fit.interpolates
+        self._jitter = jitter
+        self._offsets = np.outer(parent_steps, uniforms[1, ::-1] - 0.5)
+        self.blurred = np.array([self._is_blurred(*each) for each in enumerate(parent_steps)])
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        spread = self._spread(self._parents)
+        smeared = self.residuals if self._step else self.residuals + self._jitter / spread
+        return -len(smeared) * float(entropy(smeared)) - float(np.log(spread).sum())
+
+    def _spread(self, parents: Floats) -> Floats:
+        if isinstance(self.fit, LocationScaleFit):
+            return self.fit.spread(parents)
+        return np.ones(parents.shape[1])
+
+    def _is_blurred(self, feature: int, step: float) -> bool:
+        """Whether the parent's rounding could account for a notable part of the residuals.
+
+        A count or a set dose lies on a grid too, and shows itself by residuals too small for that.
+        """
+        if not step:
+            return False
+        half = step / 2 * (np.arange(len(self._parents)) == feature)[:, None]
+        rise = self.predict(self._parents + half) - self.predict(self._parents - half)
+        wobble = np.abs(rise) / np.sqrt(12) / self._spread(self._parents)
+        steep = wobble >= np.quantile(wobble, 0.75)
+        share = np.median(wobble[steep]) / (robust_spread(self.residuals[steep]) + 1e-12)
+        return bool(_NOTABLE_WOBBLE < share < _IMPOSSIBLE_WOBBLE)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """Noise which, once fitted, leaves residuals distributed like the observed ones.
+
+        Fitting shrinks the noise and blurs its edges. Resampling the residuals themselves would do
+        that twice, and understate the null for noise with a sharp edge, such as uniform.
+        """
+        target = noise = np.sort(self.residuals)
+        refits = range(_SHARPENING_REFITS)
+        at_once = len(refits) if self._parents.size <= MOST_BATCHED_CELLS else 1
+        parents = np.repeat(self._parents[None], at_once, axis=0)
+        exact = parents + self._offsets * self.blurred[:, None] if self.blurred.any() else parents
+        # These orders only average over where the noise falls, so a fixed seed serves.
+        rows = permutations(0, refits, range(1), len(target))[:, 0]
+        for _ in range(_SHARPENING_ROUNDS):
+            refitted = np.empty(rows.shape)
+            for start in refits[::at_once]:
+                own = rows[start : start + at_once]
+                draw = self._draw(parents, exact, noise[own], own)
+                refitted[start : start + at_once] = np.sort(draw.residuals, axis=1)
+            noise = np.sort(noise + target - np.median(refitted, axis=0, overwrite_input=True))
+        return noise[np.argsort(np.argsort(self.residuals))]
+
+    @property
+    def estimator(self) -> Any:
+        return self.fit.estimator
+
+    def features(self, parents: Floats) -> Floats:
+        return self.fit.features(parents)
+
+    def predict(self, parents: Floats) -> Floats:
+        return self.fit.predict(parents)
+
+    def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
+        return self._draw(parents, exact_parents, self.noise.take(rows), rows)
+
+    def _draw(
+        self, parents: Floats, exact_parents: Floats, noise: Floats, rows: NDArray[np.int32]
+    ) -> Draw:
+        if not self._step and not self.blurred.any():
+            return Draw(*self.fit.regenerate(parents, noise))
+        spread = over_resamples(self._spread, parents)
+        values = jittered = exact = over_resamples(self.predict, exact_parents) + spread * noise
+        if self._step:
+            values = self._origin + self._step * np.rint((exact - self._origin) / self._step)
+            jittered = values + self._fresh_jitter.take(rows)
+        as_noise = (jittered - over_resamples(self.predict, parents)) / spread
+        return Draw(
+            values, self.fit.regenerate(parents, as_noise)[1], exact if self._step else None
+        )

@@ -1,0 +1,125 @@
+"""Each (node, parent set) fitted once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.errors import InputError, listing
+from causalanm.independence.kernels.variables import Points
+from causalanm.mechanisms.choice import Regressor
+from causalanm.mechanisms.mechanism import Mechanism
+from causalanm.model.node_model import NodeModel
+from causalanm.resampling.groups import Grouping
+from causalanm.smoothers.fit import Floats
+from causalanm.smoothers.group_levels import group_levels
+from causalanm.tables.coding import Coding
+from causalanm.tables.nodes import Family, Nodes
+from causalanm.tables.scaling import Scale
+
+# In robust standard deviations: a range of residuals below this is the error of the fit.
+_NO_NOISE = 1e-4
+_PLAIN = Coding("", Scale(0.0, 1.0), (), None, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedNode:
+    """A mechanism, and its residuals as the independence tests take them."""
+
+    mechanism: Mechanism
+    variable: Points
+    covariates: Floats
+    """Regressors, (k, n), that follow the parents' and stay in place in every resample."""
+
+    def with_covariates(self, parents: Floats) -> Floats:
+        if not len(self.covariates):
+            return parents
+        fixed = np.broadcast_to(self.covariates, (len(parents), *self.covariates.shape))
+        return np.concatenate([parents, fixed], axis=1)
+
+    @cached_property
+    def rows_by_residual(self) -> NDArray[np.int32]:
+        return np.argsort(self.variable.values[0], kind="stable").astype(np.int32)
+
+
+class FitCache:
+    """The fits made so far. Threads may share it: a fit made twice comes out the same.
+
+    With `groups`, each fit allows every group a level of its own.
+    """
+
+    def __init__(self, nodes: Nodes, regressor: Regressor, groups: Grouping | None = None) -> None:
+        self.nodes, self.regressor, self._groups = nodes, regressor, groups
+        self._fitted: dict[Family, FittedNode] = {}
+        self._within: dict[Grouping, FitCache] = {}
+        self._fixed = [groups is not None and not groups.centred(v).any() for v in nodes.values]
+
+    def within(self, groups: Grouping | None) -> "FitCache":
+        """The fits for a test within `groups`, which a pooled fit's error would mislead."""
+        if groups is not None and groups not in self._within:
+            self._within[groups] = FitCache(self.nodes, self.regressor.built_in(), groups)
+        return self if groups is None else self._within[groups]
+
+    def effective(self, family: Family) -> Family:
+        """A node that is constant within the groups has nothing there for parents to explain."""
+        return (family[0], ()) if self._fixed[family[0]] else family
+
+    def fitted(self, family: Family) -> FittedNode:
+        if family not in self._fitted:
+            self._fitted[family] = self._fit(*family)
+        return self._fitted[family]
+
+    def _covariates(self, node: int, parents: tuple[int, ...]) -> Floats:
+        nodes = self.nodes
+        if self._groups is None or not parents:
+            return nodes.values[:0]
+        causes = [(nodes.values[p], bool(nodes.codings[p].levels)) for p in parents]
+        known = nodes.known([node, *parents])
+        effect = nodes.codings[node].features(nodes.values[node])
+        continuous = nodes.codings[node].support is None
+        return group_levels(effect, causes, self._groups, known, robust=continuous)
+
+    def _mechanism(self, node: int, parents: tuple[int, ...], covariates: Floats) -> Mechanism:
+        nodes = self.nodes
+        x = np.concatenate([nodes.features(parents), covariates])
+        y, uniforms = nodes.values[node], nodes.uniforms(node)
+        theirs = [nodes.codings[parent] for parent in parents]
+        codings = nodes.codings[node], [*theirs, *[_PLAIN] * len(covariates)]
+        known = nodes.known([node, *parents])
+        if parents and not known.all():
+            # Where a wild cell takes part, the node is generated from the fit to the other rows.
+            first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings)
+            rows = nodes.generator(node, "noise").integers(known.sum(), size=(1, len(y)))
+            y = np.where(known, y, first.draw(x[None], x[None], rows.astype(np.int32)).values[0])
+        return self.regressor.fit(x, y, uniforms, *codings)
+
+    def _fit(self, node: int, parents: tuple[int, ...]) -> FittedNode:
+        covariates = self._covariates(node, parents)
+        mechanism, names = self._mechanism(node, parents, covariates), self.nodes.names
+        if np.ptp(mechanism.residuals) < _NO_NOISE:
+            raise InputError(
+                f"{names[node]!r} is fitted exactly from {listing([names[p] for p in parents])}, "
+                "so no noise is left to test. If one column is computed from the others, leave it "
+                "out."
+            )
+        bandwidth = 0.0 if self.nodes.codings[node].levels and not parents else None
+        variable = Points(names[node], mechanism.residuals[None], bandwidth)
+        return FittedNode(mechanism, variable, covariates)
+
+    def node_model(self, family: Family) -> NodeModel:
+        node, parents = family
+        nodes, mechanism = self.nodes, self.fitted(family).mechanism
+        codings = {nodes.names[parent]: nodes.codings[parent] for parent in parents}
+        listed = tuple(name for name in nodes.table_order if name in codings)
+        return NodeModel(nodes.names[node], listed, mechanism, nodes.codings[node], codings)
+
+    def residuals(self, family: Family) -> NDArray[np.float64]:
+        """The data minus the prediction, in the user's units; for categories, what is tested."""
+        node, parents = family
+        nodes, mechanism = self.nodes, self.fitted(family).mechanism
+        if nodes.codings[node].levels:
+            return mechanism.residuals
+        own = [(nodes.codings[j], nodes.columns[j].values[0]) for j in (node, *parents)]
+        y, *x = (coding.features(coding.scale.apply(raw)) for coding, raw in own)
+        return (y[0] - mechanism.predict(np.concatenate([y[:0], *x]))) * own[0][0].scale.spread

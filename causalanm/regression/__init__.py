@@ -1,1 +1,0 @@
-"""Regression of one node on its parents. Nothing here knows of tests."""

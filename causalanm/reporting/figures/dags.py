@@ -1,0 +1,142 @@
+"""A DAG drawn in layers, with no need of Graphviz."""
+
+import math
+import textwrap
+from collections.abc import Collection, Hashable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
+
+from causalanm.graphs.dag import Dag, Edge, GraphLike, as_dag
+from causalanm.reporting.figures.labels import display_width, fitting, plain, shortened, with_fonts
+from causalanm.reporting.figures.layout import Point, layered
+from causalanm.reporting.figures.style import (
+    BLUE,
+    INK,
+    ORANGE,
+    PALE,
+    PALE_RED,
+    RED,
+    VERDICT_COLOURS,
+    new_figure,
+)
+from causalanm.resampling.verdicts import format_level, format_pvalue
+
+if TYPE_CHECKING:
+    from causalanm.search.discovery import Discovery
+    from causalanm.verification.verify import Verification
+
+EdgeStyles = Mapping[Edge, Mapping[str, Any]]
+
+_LINE_LENGTH, _MOST_CHARACTERS = 16, 44
+# In inches.
+_LAYER_HEIGHT, _TITLE_LINE_HEIGHT, _CHARACTER_WIDTH, _NARROWEST = 0.95, 0.22, 0.1, 3.5
+
+
+def _curve(route: list[Point]) -> Path:
+    """A smooth line through the points, upright where it passes between the nodes of a layer."""
+    points = [route[0]]
+    for upper, lower in pairwise(route):
+        middle = (upper[1] + lower[1]) / 2
+        chord = ((upper[0] + lower[0]) / 2, middle)
+        leaving = chord if upper == route[0] else (upper[0], middle)
+        arriving = chord if lower == route[-1] else (lower[0], middle)
+        points += [leaving, arriving, lower]
+    return Path(points, [Path.MOVETO, *[Path.CURVE4] * (len(points) - 1)])
+
+
+def _label_lines(node: Hashable) -> list[str]:
+    label = shortened(node, _MOST_CHARACTERS)
+    return textwrap.wrap(label, fitting(label, _LINE_LENGTH)) or [""]
+
+
+class Drawing:
+    """A DAG laid out, with the size in inches that it needs."""
+
+    def __init__(self, dag: Dag) -> None:
+        self._layout = layered(dag)
+        self._labels = {node: _label_lines(node) for node in dag.nodes}
+        longest = max(
+            (display_width(line) for lines in self._labels.values() for line in lines), default=1
+        )
+        # A passing edge must clear the node that it skirts, so narrow drawings are stretched.
+        stretch = 1.5 if self._layout.width < 3 else 1
+        self._node_width = (_CHARACTER_WIDTH * longest + 0.7) * stretch
+        self.width = max(_NARROWEST, self._node_width * self._layout.width)
+        self.height = _LAYER_HEIGHT * self._layout.n_layers
+
+    def _port(self, node: Hashable, towards: Point) -> Point:
+        """Arrows start under their cause and end above their effect, clear of the boxes."""
+        (x, y), lines = self._layout.nodes[node], self._labels[node]
+        reach = 0.4 * _CHARACTER_WIDTH * display_width(lines[0]) / self._node_width
+        clearance = math.copysign(0.07 + 0.09 * len(lines), towards[1] - y)
+        return x + max(-1, min(1, towards[0] - x)) * reach, y + clearance
+
+    def draw(self, axes: Axes, styles: EdgeStyles, marked: Collection[Hashable] = ()) -> None:
+        half = self.width / self._node_width / 2
+        axes.set(xlim=(-half, half), ylim=(0.5 - self._layout.n_layers, 0.5))
+        axes.set_axis_off()
+        for node, (x, y) in self._layout.nodes.items():
+            face, rim = (PALE_RED, RED) if node in marked else (PALE, BLUE)
+            box = {"boxstyle": "round,pad=0.45", "facecolor": face, "edgecolor": rim}
+            axes.text(
+                x, y, plain("\n".join(self._labels[node])), ha="center", va="center", bbox=box
+            )
+        for (cause, effect), route in self._layout.routes.items():
+            path = _curve(
+                [self._port(cause, route[1]), *route[1:-1], self._port(effect, route[-2])]
+            )
+            style = {"arrowstyle": "-|>", "color": INK, **styles.get((cause, effect), {})}
+            axes.add_patch(FancyArrowPatch(path=path, mutation_scale=13, **style))
+
+
+def titled_dag(dag: Dag, title: str, colour: str, styles: EdgeStyles) -> Figure:
+    drawing, title = Drawing(dag), plain(title)
+    width = max(drawing.width, _CHARACTER_WIDTH * max(map(display_width, title.split("\n"))))
+    height = drawing.height + (_TITLE_LINE_HEIGHT * (title.count("\n") + 2) if title else 0)
+    figure = new_figure(width, height)
+    share = drawing.width / width
+    drawing.draw(figure.add_axes(((1 - share) / 2, 0, share, drawing.height / height)), styles)
+    if title:
+        figure.suptitle(title, y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
+    return with_fonts(figure)
+
+
+def plot_dag(dag: GraphLike, title: str = "") -> Figure:
+    """Draw a DAG, given in any form that `verify_dag` takes, with causes above their effects."""
+    return titled_dag(as_dag(dag), title, INK, {})
+
+
+def verdict_title(result: "Verification") -> str:
+    return (
+        f"{result.verdict.capitalize()} at the {format_level(result.alpha)} level\n"
+        f"p = {format_pvalue(result.pvalue)}, {result.n_rows:,} rows"
+    )
+
+
+def plot_verification(result: "Verification") -> Figure:
+    return titled_dag(result.graph, verdict_title(result), VERDICT_COLOURS[result.verdict], {})
+
+
+def plot_discovery(result: "Discovery") -> Figure:
+    """The width of an edge shows its stability, if that was measured."""
+    styles: dict[Edge, dict[str, Any]] = {}
+    for edge in result.graph.edges:
+        share, style = result.stability.get(edge, 0), {}
+        if edge in result.undecided:
+            # As in the report, an edge without a direction counts whichever way it was found.
+            share += result.stability.get(edge[::-1], 0)
+            style = {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
+        styles[edge] = {"linewidth": 0.4 + 2 * share if result.n_subsamples else 1, **style}
+    checked = result.verification
+    lines = [verdict_title(checked) if checked else "Not verified"]
+    if result.undecided:
+        lines.append("dashed: direction undecided")
+    if result.n_subsamples:
+        lines.append("thick: found in more subsamples")
+    colour = VERDICT_COLOURS[checked.verdict] if checked else INK
+    return titled_dag(result.graph, "\n".join(lines), colour, styles)

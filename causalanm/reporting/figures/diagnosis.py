@@ -1,0 +1,153 @@
+"""Fitted curves and residuals: for a diagnosis, beside its marked DAG, and for a pair."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from causalanm.graphs.dag import Edge
+from causalanm.reporting.figures.dags import Drawing, verdict_title
+from causalanm.reporting.figures.labels import plain, shortened, with_fonts
+from causalanm.reporting.figures.style import BLUE, GREEN, GREY, RED, VERDICT_COLOURS, new_figure
+
+if TYPE_CHECKING:
+    from causalanm.search.orientation import Orientation
+    from causalanm.verification.diagnosis import Diagnosis
+    from causalanm.verification.verify import Verification
+
+_MOST_EDGES, _MOST_PAIRS, _MOST_POINTS, _MOST_TICKS = 4, 2, 2000, 8
+# In inches.
+_PANEL_WIDTH, _PANEL_HEIGHT, _HEAD = 3.3, 2.3, 0.9
+
+
+def _name(node: Hashable) -> str:
+    return plain(shortened(node, 24))
+
+
+def _scatter(axes: Axes, x: "pd.Series[Any]", y: "pd.Series[Any]", colour: str) -> None:
+    """Categories are spread sideways, and the limits leave out outliers."""
+    shown = []
+    for axis, values in ((axes.xaxis, x), (axes.yaxis, y)):
+        values = values.iloc[:: -(-len(values) // _MOST_POINTS)]
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            labels = values.cat.categories
+            if len(labels) <= _MOST_TICKS:
+                axis.set_ticks(range(len(labels)), [plain(shortened(v, 10)) for v in labels])
+            values = values.cat.codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+        shown.append(values.to_numpy(np.float64))
+    axes.plot(*shown, ".", color=colour, markersize=3, alpha=0.55, rasterized=True)
+    for numbers, limits in zip(shown, ("xlim", "ylim"), strict=True):
+        low, high = np.quantile(numbers, [0.05, 0.95])
+        if high > low and np.ptp(numbers) > 4 * (high - low):
+            reach = 1.5 * (high - low)
+            low, high = max(numbers.min(), low - reach), min(numbers.max(), high + reach)
+            axes.set(**{limits: (low - reach / 20, high + reach / 20)})
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=8)
+
+
+def _plot_edge(left: Axes, right: Axes, result: "Verification", edge: Edge, colour: str) -> None:
+    cause, effect = edge
+    x, y, model = result.data[cause], result.data[effect], result.models[effect]
+    if isinstance(y.dtype, pd.CategoricalDtype):
+        _scatter(left, x, y, BLUE)
+        left.set_ylabel(_name(effect), fontsize=9)
+    else:
+        _scatter(left, x, model.partial_dependence(cause, x) + result.residuals[effect], BLUE)
+        if isinstance(x.dtype, pd.CategoricalDtype):
+            left.plot(
+                model.partial_dependence(cause, x.cat.categories), "_", color="k", markersize=22
+            )
+        else:
+            low, high = left.get_xlim()
+            grid = np.linspace(max(low, x.min()), min(high, x.max()), 200)
+            left.plot(grid, model.partial_dependence(cause, grid), color="k", linewidth=1.3)
+        left.set_ylabel(f"effect on {_name(effect)}", fontsize=9)
+    _scatter(right, x, result.tested_residuals[effect], colour)
+    right.axhline(0, color=GREY, linewidth=0.8)
+    right.set_ylabel(f"residual of {_name(effect)}", fontsize=9)
+    for axes in (left, right):
+        axes.set_xlabel(_name(cause), fontsize=9)
+
+
+def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
+    result = diagnosis.verification
+    pairs = [each.nodes for each in diagnosis.dependences[:_MOST_PAIRS]]
+    signs = [(parent, each.node) for each in diagnosis.symptoms for parent in each.parents]
+    failing = {node for each in diagnosis.dependences for node in each.nodes}
+    failing |= {each.node for each in diagnosis.symptoms}
+    best = diagnosis.repairs[:1]
+    suspect = [edit.edge for edit in best if edit.action == "reverse"] + signs
+    needless = [edit.edge for edit in diagnosis.needless]
+    ordered = sorted(result.graph.edges, key=lambda edge: edge[1] not in failing)
+    edges = list(dict.fromkeys([*suspect, *needless, *ordered]))[:_MOST_EDGES]
+    added = [edit.edge for edit in best if edit.action == "add"]
+    styles: dict[Edge, dict[str, Any]] = {edge: {"color": RED} for edge in suspect}
+    styles |= {edge: {"color": GREY, "linestyle": ":"} for edge in needless}
+    styles |= {edge: {"color": GREEN, "linestyle": "--"} for edge in added}
+    drawing = Drawing(best[0].graph if added else result.graph)
+    n_rows = max(1, len(edges) + bool(pairs))
+    width = drawing.width + 2 * _PANEL_WIDTH
+    height = max(drawing.height, n_rows * _PANEL_HEIGHT) + _HEAD + 0.4
+    figure = new_figure(width, height)
+    top = 1 - _HEAD / height
+    tall = min(1.5 * drawing.height, height - _HEAD - 0.4) / height
+    drawing.draw(figure.add_axes((0, top - tall, drawing.width / width, tall)), styles, failing)
+    grid = figure.add_gridspec(
+        n_rows,
+        2,
+        left=(drawing.width + 0.7) / width,
+        right=1 - 0.15 / width,
+        top=top,
+        bottom=0.9 / height,
+        wspace=0.33,
+        hspace=0.35,
+    )
+    for row, edge in enumerate(edges):
+        left, right = (figure.add_subplot(grid[row, column]) for column in (0, 1))
+        _plot_edge(left, right, result, edge, RED if edge in suspect else BLUE)
+    for column, (first, second) in enumerate(pairs):
+        axes = figure.add_subplot(grid[-1, column])
+        _scatter(axes, result.tested_residuals[first], result.tested_residuals[second], RED)
+        axes.set_xlabel(f"residual of {_name(first)}", fontsize=9)
+        axes.set_ylabel(f"residual of {_name(second)}", fontsize=9)
+    title = verdict_title(result).replace("\n", ": ")
+    if diagnosis.looks_like:
+        title += f"\nLooks like: {diagnosis.looks_like}"
+    title += "".join(f". Best edit: {shortened(edit, 70)}" for edit in best)
+    colour = VERDICT_COLOURS[result.verdict]
+    figure.suptitle(plain(title), y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
+    key = [
+        (
+            failing,
+            Line2D([], [], color=RED, label="fails; its residuals should be a shapeless cloud"),
+        ),
+        (added, Line2D([], [], color=GREEN, linestyle="--", label="suggested edge")),
+        (needless, Line2D([], [], color=GREY, linestyle=":", label="not needed")),
+        (edges, Line2D([], [], color="k", label="fitted curve")),
+    ]
+    handles = [handle for used, handle in key if used]
+    figure.legend(handles=handles, loc="lower center", ncols=4, frameon=False, fontsize=9)
+    return with_fonts(figure)
+
+
+def plot_orientation(orientation: "Orientation") -> Figure:
+    figure = new_figure(2 * _PANEL_WIDTH + 1.5, 2 * _PANEL_HEIGHT + 1.5)
+    figure.set_layout_engine("constrained")
+    for row, cause in enumerate("xy"):
+        tests = [test for (own, _), test in orientation.verifications.items() if own == cause]
+        shown = next((test for test in tests if not test.rejected), tests[-1])
+        (edge,), (left, right) = (
+            shown.graph.edges,
+            (figure.add_subplot(2, 2, 2 * row + i) for i in (1, 2)),
+        )
+        _plot_edge(left, right, shown, edge, RED if shown.rejected else BLUE)
+        left.set_title(" → ".join(map(_name, edge)), fontsize=10)
+        colour = VERDICT_COLOURS[shown.verdict]
+        right.set_title(f"{shown.noise} noise: {shown.verdict}", fontsize=10, color=colour)
+    figure.suptitle("The right direction leaves a shapeless cloud of residuals", fontweight="bold")
+    return with_fonts(figure)

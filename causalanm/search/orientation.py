@@ -1,0 +1,106 @@
+"""The result of orienting a pair."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from causalanm.graphs.formats.arrow_text import quote, write_path
+from causalanm.mechanisms.choice import NOISES
+from causalanm.resampling.verdicts import format_pvalue, sections
+from causalanm.tables.columns import plain_names
+from causalanm.verification.verify import Verification
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Orientation:
+    """Outcome of `orient`.
+
+    Attributes
+    ----------
+    cause : {"x", "y"}
+        The better-supported cause, whatever the verdict.
+    verdict : {"x causes y", "y causes x", "both fit", "neither fits", "inconclusive"}
+        A direction fits unless it is rejected under both kinds of noise, or needs changing spread
+        and explains the data far less well than an additive fit the other way.
+    verifications : mapping of (cause, noise) to Verification
+        The four tests, for the causes "x" and "y" and the noises "additive" and "location-scale".
+    """
+
+    cause: str
+    verdict: str
+    names: tuple[Hashable, Hashable]
+    verifications: Mapping[tuple[str, str], Verification]
+    notes: tuple[str, ...]
+
+    @property
+    def edge(self) -> tuple[Hashable, Hashable]:
+        """The better-supported direction, as the names of the cause and the effect."""
+        return self.names if self.cause == "x" else (self.names[1], self.names[0])
+
+    @property
+    def pvalue_xy(self) -> float:
+        """The p-value of x -> y: the larger of its two."""
+        return max(self.verifications["x", noise].pvalue for noise in NOISES)
+
+    @property
+    def pvalue_yx(self) -> float:
+        """The p-value of y -> x: the larger of its two."""
+        return max(self.verifications["y", noise].pvalue for noise in NOISES)
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [
+            {"cause": cause, "noise": noise, "pvalue": test.pvalue, "verdict": test.verdict}
+            for (cause, noise), test in self.verifications.items()
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per test."""
+        return pd.DataFrame(self._records())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain values that strict JSON can hold."""
+        return dict(zip("xy", plain_names(self.names), strict=True)) | {
+            "cause": self.cause,
+            "edge": plain_names(self.edge),
+            "verdict": self.verdict,
+            "pvalue_xy": self.pvalue_xy,
+            "pvalue_yx": self.pvalue_yx,
+            "tests": self._records(),
+            "notes": list(self.notes),
+        }
+
+    def plot(self) -> "Figure":
+        """Show the fit and its residuals in each direction."""
+        from causalanm.reporting.figures.diagnosis import plot_orientation
+
+        return plot_orientation(self)
+
+    def __repr__(self) -> str:
+        cause, effect = self.edge
+        lines = [
+            f"    p = {format_pvalue(test.pvalue)}  {test.graph}, {noise} noise  ({test.verdict})"
+            for (_, noise), test in sorted(self.verifications.items())
+        ]
+        leaning = f"The data lean towards {write_path((cause, effect))}, which is only a hint."
+        verdict = self.verdict
+        if verdict == "both fit":
+            advice = (
+                f"These data cannot tell cause from effect. {leaning} Decide with subject "
+                "knowledge, an experiment or more rows."
+            )
+        elif verdict == "neither fits":
+            advice = (
+                "A third variable may drive both, or the noise may enter in another way. "
+                f"{leaning} Add the variables that you suspect, and search again."
+            )
+        elif verdict == "inconclusive":
+            advice = f"{leaning} Act on the note above, and retry."
+        else:
+            verdict = f"{quote(cause)} causes {quote(effect)}"
+            advice = "Only this direction fits. Rely on it if no third variable drives both."
+        return sections("\n".join([f"Verdict: {verdict}.", *lines]), self.notes, advice)

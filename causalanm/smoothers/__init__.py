@@ -1,0 +1,1 @@
+"""Regression of one column on others. Nothing here knows of tests or graphs."""

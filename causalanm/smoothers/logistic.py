@@ -1,0 +1,131 @@
+"""A logistic GAM, on the same terms as the other built-in models."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.compute.jit import kernel
+from causalanm.smoothers import spline_kernels as kernels
+from causalanm.smoothers.basis import Basis, warp_steps
+from causalanm.smoothers.fit import Floats
+from causalanm.smoothers.smoothing import largest_sizes, solve_weighted, towards_reml
+
+Mask = NDArray[np.bool_]
+
+# A prior standard deviation of 10 on each coefficient keeps separable data finite.
+_RIDGE = 0.01
+_UNDERSMOOTHING = 0.25
+_FEWEST_FOR_A_CURVE, _LARGEST_SPLINE = 10, 40
+_MOST_UPDATES, _MOST_STEPS = 30, 12
+# In log odds: the longest step of any row, and the root mean square step at convergence.
+_LONGEST_STEP, _CONVERGED = 4.0, 0.01
+
+
+def expit(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+@kernel
+def _refit(
+    parents: Floats,
+    outcomes: Floats,
+    ends: NDArray[np.intp],
+    steps: Floats,
+    splines: NDArray[np.intp],
+    n_blocks: int,
+    penalty: Floats,
+    coefficients: Floats,
+    logits: Floats,
+) -> None:
+    """Newton's method on each stretch of rows up to one of `ends`, from its row of coefficients."""
+    size, first = len(penalty), 0
+    by_start, factor = np.zeros((size, 4)), np.zeros((size, size))
+    for stretch in range(len(ends)):
+        n, own = ends[stretch] - first, coefficients[stretch]
+        y, eta = outcomes[first : first + n], logits[first : first + n]
+        starts, entries = np.empty((n_blocks, n), np.uint32), np.zeros((n_blocks, n, 4))
+        for row in range(n):
+            entries[0, row, 0] = 1.0
+            for block in range(n_blocks):
+                starts[block, row] = 4 * block
+        weights, work, step = np.empty(n), np.empty(n), np.empty(size)
+        kernels.fill_design(
+            parents[:, first : first + n].copy(), steps, splines, work, starts, entries
+        )
+        kernels.multiply(starts, entries, own, eta)
+        first += n
+        for _ in range(_MOST_STEPS):
+            for row in range(n):
+                chance = 1 / (1 + np.exp(-eta[row]))
+                weights[row], work[row] = chance * (1 - chance), y[row] - chance
+            matrix = penalty.copy()
+            kernels.add_cross_products(starts, entries, weights, matrix)
+            kernels.factorise(matrix, factor)
+            kernels.set_penalty_slope(penalty, own, step)
+            kernels.add_projection(starts, entries, work, by_start, step)
+            kernels.solve(factor, step)
+            kernels.multiply(starts, entries, step, work)
+            longest, moved = _LONGEST_STEP, 0.0
+            for row in range(n):
+                longest = max(longest, abs(work[row]) * (weights[row] > 1e-4))
+                moved += 4 * weights[row] * work[row] ** 2
+            for i in range(size):
+                own[i] += step[i] * _LONGEST_STEP / longest
+            kernels.multiply(starts, entries, own, eta)
+            if moved <= n * _CONVERGED**2:
+                break
+
+
+class LogisticFit:
+    """The chance of `outcome` given the parents, with smoothing by penalised quasi-likelihood."""
+
+    def __init__(self, parents: Floats, outcome: Mask, *, curved: bool) -> None:
+        rarer = int(min(outcome.sum(), (~outcome).sum()))
+        wanted = min(_LARGEST_SPLINE, round(3 * rarer**0.4)) * (rarer >= _FEWEST_FOR_A_CURVE)
+        sizes = np.minimum(largest_sizes(parents), wanted) * curved
+        self._basis = Basis(sizes, np.array([warp_steps(parent) for parent in parents]), _RIDGE)
+        self._coefficients = np.zeros(self._basis.n_columns)
+        design, smoothing = self._basis.design(parents), np.full(len(self._basis.splines), 0.05)
+        self.dof = 0.0
+        for _ in range(_MOST_UPDATES):
+            logits = self._converge(parents, outcome, smoothing)
+            weights = np.maximum(expit(logits) * expit(-logits), 1e-9)
+            working = logits + (outcome - expit(logits)) / weights
+            solution = solve_weighted(self._basis, design, working, weights, smoothing, False)
+            smoothing, change, self.dof = (
+                towards_reml(solution, 1.0),
+                solution.dof - self.dof,
+                solution.dof,
+            )
+            if abs(change) < 0.05:
+                break
+        self._converge(parents, outcome, _UNDERSMOOTHING * smoothing)
+
+    def _newton(
+        self, parents: Floats, outcomes: Mask, counts: NDArray[np.intp]
+    ) -> tuple[Floats, Floats]:
+        basis, logits = self._basis, np.empty(len(outcomes))
+        coefficients = np.tile(self._coefficients, (len(counts), 1))
+        _refit(
+            np.ascontiguousarray(parents),
+            outcomes.astype(np.float64),
+            np.cumsum(counts),
+            basis.steps,
+            basis.splines,
+            basis.n_blocks,
+            self._penalty,
+            coefficients,
+            logits,
+        )
+        return coefficients, logits
+
+    def _converge(self, parents: Floats, outcome: Mask, smoothing: Floats) -> Floats:
+        self._penalty = self._basis.penalty(smoothing)
+        (self._coefficients,), logits = self._newton(parents, outcome, np.array([len(outcome)]))
+        return logits
+
+    def chance(self, parents: Floats) -> Floats:
+        return expit(self._basis.design(parents).times(self._coefficients))
+
+    def refitted_chance(self, parents: Floats, outcomes: Mask, counts: NDArray[np.intp]) -> Floats:
+        """The chances under a fresh fit to each resample, whose `counts` rows come in turn."""
+        return expit(self._newton(parents, outcomes, counts)[1])

@@ -1,0 +1,266 @@
+"""Fits of one target on many parent sets at once, from one matrix of cross products.
+
+Each variable's spline basis is rotated into functions that run from smooth to rough. A fit keeps as
+many of each parent's functions as earn their charge, so it needs no smoothing parameter, and costs
+microseconds where a GAM costs milliseconds.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causalanm.compute.jit import kernel
+from causalanm.smoothers.basis import Basis, warp_steps
+from causalanm.smoothers.fit import Floats
+
+Indices = NDArray[np.intp]
+
+# In nats: the charge for each coefficient, and for letting two parents interact.
+COEFFICIENT_CHARGE, _INTERACTION_CHARGE = 2.0, 8.0
+_RIDGE = 1e-7
+_MOST_COLUMNS_SHARE, _MOST_ROUNDS, _MOST_INTERACTIONS = 0.6, 8, 4
+# In robust standard deviations: the root mean square above which tails are heavy, and the residual
+# beyond which a row then loses weight.
+_HEAVY, _FAR = 1.2, 1.5
+# For standard normal noise: the squared mean root absolute value, and the mean size capped at 1.
+_ROOT_MEAN, _CAPPED_MEAN = 0.676, 0.631
+
+
+def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
+    """Uncorrelated functions of a variable, (n_functions, n), each with mean 0 and variance 1."""
+    n, (levels, counts) = len(values), np.unique(values, return_counts=True)
+    wanted = min(len(levels) - 1, 24, round(1.3 * n ** (1 / 3)))
+    if categorical or wanted < 3:
+        rarer = levels[np.argsort(-counts, kind="stable")[1:]]
+        functions = [values] * (not categorical) + [values == level for level in rarer]
+    else:
+        basis = Basis(np.array([wanted + 4]), warp_steps(values)[None])
+        design, (span,) = basis.design(values[None]), basis.spans
+        roughness = basis.roughness[span, span]
+        cross = design.cross_products(np.ones(n))[span, span] / n
+        whiten = np.linalg.inv(
+            np.linalg.cholesky(cross + 1e-4 * roughness + 1e-9 * np.eye(len(cross)))
+        )
+        coefficients = np.zeros((wanted + 4, basis.n_columns))
+        coefficients[:, span] = np.linalg.eigh(whiten @ roughness @ whiten.T)[1].T @ whiten
+        # The two smoothest are a constant and a line in the warped values. A bend is likelier.
+        coefficients[1, span] = np.arange(wanted + 4)
+        functions = [values, *map(design.times, coefficients[[2, 1, *range(3, wanted)]])]
+    axes, triangle = np.linalg.qr(np.array([np.ones(n), *functions], np.float64).T)
+    return np.ascontiguousarray(axes.T[np.abs(triangle.diagonal()) > 1e-7][1:]) * math.sqrt(n)
+
+
+@kernel
+def _sweep(matrix: Floats, live: NDArray[np.bool_], pivot: int) -> None:
+    """Goodnight's operator, which takes a column into the regression or out of it again."""
+    own = matrix[pivot]
+    inverse = 1 / own[pivot]
+    for column in range(len(own)):
+        own[column] *= inverse
+    for other in range(len(own)):
+        if other != pivot and live[other]:
+            row = matrix[other]
+            factor = row[pivot]
+            for column in range(len(own)):
+                row[column] -= factor * own[column]
+            row[pivot] = -factor * inverse
+    own[pivot] = inverse
+
+
+@kernel
+def _best_length(matrix: Floats, first: int, size: int, n: int, entry_charge: float) -> int:
+    """How many of a block's leading columns to keep. The target is the matrix's last column."""
+    trial, live = np.empty((size + 1, size + 1)), np.ones(size + 1, np.bool_)
+    for i in range(size + 1):
+        for j in range(size + 1):
+            trial[i, j] = matrix[first + i if i < size else -1, first + j if j < size else -1]
+    best, lowest = size, math.inf
+    for length in range(size, -1, -1):
+        cost = n / 2 * math.log(max(trial[size, size], 1e-12)) + COEFFICIENT_CHARGE * length
+        cost += entry_charge if length else 0.0
+        if cost < lowest:
+            best, lowest = length, cost
+        if length:
+            live[length - 1] = False
+            _sweep(trial, live, length - 1)
+    return best
+
+
+@kernel
+def _cross_products(x: Floats, gram: Floats, columns: Indices, weights: Floats) -> Floats:
+    """Few rows lose weight, so taking their share off the full products is quicker than summing."""
+    size = len(columns)
+    matrix, cells = np.empty((size, size)), np.empty(size)
+    for i in range(size):
+        for j in range(size):
+            matrix[i, j] = gram[columns[i], columns[j]]
+        matrix[i, i] += _RIDGE * len(weights)
+    for row in range(len(weights)):
+        if weights[row] < 1:
+            for i in range(size):
+                cells[i] = x[columns[i], row]
+            for i in range(size):
+                line, factor = matrix[i], (1 - weights[row]) * cells[i]
+                for j in range(size):
+                    line[j] -= factor * cells[j]
+    return matrix
+
+
+@kernel
+def _fit(
+    x: Floats,
+    gram: Floats,
+    blocks: Indices,
+    n_parents: int,
+    weights: Floats,
+    beta: Floats,
+    r: Floats,
+) -> float:
+    """Fit on `blocks`, rows of (first, size) with the parents first, and return the charge."""
+    n, size = len(r), 2
+    for block in range(len(blocks)):
+        size += blocks[block, 1]
+    columns, live, position = np.zeros(size, np.intp), np.ones(size, np.bool_), 1
+    for block in range(len(blocks)):
+        for k in range(blocks[block, 1]):
+            columns[position] = blocks[block, 0] + k
+            position += 1
+    columns[-1] = len(x) - 1
+    matrix, charge = _cross_products(x, gram, columns, weights), 0.0
+    for pivot in range(size - 1):
+        _sweep(matrix, live, pivot)
+    for block in range(len(blocks) - 1, -1, -1):
+        width = blocks[block, 1]
+        position -= width
+        entry = 0.0 if block < n_parents else _INTERACTION_CHARGE
+        length = _best_length(matrix, position, width, n, entry)
+        charge += COEFFICIENT_CHARGE * length + (entry if length else 0.0)
+        for pivot in range(position + length, position + width):
+            live[pivot] = False
+            _sweep(matrix, live, pivot)
+    for column in range(len(beta)):
+        beta[column] = 0.0
+    for row in range(n):
+        r[row] = x[-1, row]
+    for i in range(size - 1):
+        if live[i]:
+            coefficient, cells = matrix[i, size - 1], x[columns[i]]
+            beta[columns[i]] = coefficient
+            for row in range(n):
+                r[row] -= coefficient * cells[row]
+    return charge
+
+
+@kernel
+def _add_interaction(
+    gram: Floats, spans: Indices, parents: Indices, beta: Floats, least: float, blocks: Indices
+) -> bool:
+    """Fill the last of `blocks` with the pair that promises to explain most, if above `least`."""
+    found, used = False, np.nonzero(beta)[0]
+    for i in range(len(parents)):
+        for j in range(i):
+            first, size = spans[parents[j], parents[i], 0], spans[parents[j], parents[i], 1]
+            promise = 0.0
+            for column in range(first, first + size):
+                product = gram[column, -1]
+                for other in used:
+                    product -= beta[other] * gram[column, other]
+                promise += product**2 / (gram[column, column] + 1e-9)
+            for block in range(len(parents), len(blocks) - 1):
+                if blocks[block, 0] == first:
+                    promise = 0.0
+            if promise > least:
+                found, least = True, promise
+                blocks[-1, 0], blocks[-1, 1] = first, size
+    return found
+
+
+@kernel
+def _scale(r: Floats) -> float:
+    """A robust standard deviation without a sort: mean roots start it, and capping refines it."""
+    total = 0.0
+    for row in range(len(r)):
+        total += math.sqrt(abs(r[row]))
+    scale = (total / len(r)) ** 2 / _ROOT_MEAN
+    for _ in range(3):
+        total = 0.0
+        for row in range(len(r)):
+            total += min(abs(r[row]), scale)
+        scale = total / len(r) / _CAPPED_MEAN
+    return scale
+
+
+@kernel
+def _fit_sets(
+    x: Floats,
+    gram: Floats,
+    spans: Indices,
+    sets: Indices,
+    robust: bool,
+    residuals: NDArray[np.float32],
+    charges: Floats,
+) -> None:
+    """`spans[a, a]` is the block of candidate a, and `spans[a, b]` that of its products with b."""
+    n, n_parents = x.shape[1], sets.shape[1]
+    weights, r, beta = np.empty(n), np.empty(n), np.empty(len(x))
+    blocks = np.empty((n_parents + _MOST_INTERACTIONS, 2), np.intp)
+    widest = max(1, int(_MOST_COLUMNS_SHARE * n / max(1, n_parents)))
+    for number in range(len(sets)):
+        parents, n_blocks, last_scale = sets[number], n_parents, math.inf
+        for i in range(n_parents):
+            blocks[i, 0] = spans[parents[i], parents[i], 0]
+            blocks[i, 1] = min(spans[parents[i], parents[i], 1], widest)
+        for row in range(n):
+            weights[row] = 1.0
+        for _ in range(_MOST_ROUNDS):
+            charges[number] = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta, r)
+            squares, scale = 0.0, _scale(r)
+            for row in range(n):
+                squares += r[row] ** 2
+            again = robust and squares > n * (_HEAVY * scale) ** 2 and scale < 0.95 * last_scale
+            if again:
+                last_scale = scale
+                for row in range(n):
+                    weights[row] = min(1.0, (_FAR * scale) ** 2 / (r[row] ** 2 + 1e-300))
+            least = 2 * _INTERACTION_CHARGE * squares / n
+            if n_blocks < len(blocks) and _add_interaction(
+                gram, spans, parents, beta, least, blocks[: n_blocks + 1]
+            ):
+                n_blocks, again = n_blocks + 1, True
+            if not again:
+                break
+        for row in range(n):
+            residuals[number, row] = r[row]
+
+
+class SeriesFits:
+    """Fits of `target` on sets of candidates, each given by its `smooth_to_rough` functions."""
+
+    def __init__(
+        self, candidates: Sequence[Floats], target: Floats, *, robust: bool, interactions: bool
+    ) -> None:
+        self._robust, count = robust, len(candidates)
+        self._spans = np.zeros((count, count, 2), np.intp)
+        parts, first = [np.ones((1, len(target)))], 1
+        pairs = combinations(range(count), 2) if interactions else ()
+        for a, b in [*((a, a) for a in range(count)), *pairs]:
+            part = candidates[a]
+            if a != b:
+                part = (part[:2, None] * candidates[b][:2]).reshape(-1, len(target))
+            parts.append(part)
+            self._spans[a, b] = first, len(part)
+            first += len(part)
+        self._x = np.ascontiguousarray(np.concatenate([*parts, target[None]]))
+        self._gram = self._x @ self._x.T
+
+    def fit(self, sets: Indices) -> tuple[NDArray[np.float32], Floats]:
+        """The residuals and the charge for each row of `sets`, which lists candidates in order."""
+        residuals, charges = (
+            np.empty((len(sets), self._x.shape[1]), np.float32),
+            np.empty(len(sets)),
+        )
+        _fit_sets(self._x, self._gram, self._spans, sets, self._robust, residuals, charges)
+        return residuals, charges

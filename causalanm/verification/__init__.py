@@ -1,0 +1,1 @@
+"""Verifying, ranking and diagnosing DAGs."""

@@ -1,0 +1,38 @@
+"""The options that every function on DAGs shares, checked once."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from causalanm.errors import check_choice
+from causalanm.independence.procedures import TESTS
+from causalanm.mechanisms.choice import Regressor
+from causalanm.model.fits import FitCache
+from causalanm.resampling.plan import Plan
+from causalanm.tables.columns import Table
+from causalanm.tables.nodes import Nodes
+
+NULLS = ("refit", "residuals")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The fields are the arguments of `verify_dag`."""
+
+    test: str
+    null: str
+    regressor: Any
+    noise: str
+    rows: str
+    plan: Plan
+
+    def __post_init__(self) -> None:
+        check_choice("test", self.test, TESTS)
+        check_choice("null", self.null, NULLS)
+
+    def nodes(self, table: Table, used: Collection[Hashable]) -> Nodes:
+        # The residuals null is the published procedure, which takes the data as they are.
+        return Nodes(table, used, self.plan.seed, mask_outliers=self.null == "refit")
+
+    def fits(self, nodes: Nodes) -> FitCache:
+        return FitCache(nodes, Regressor(self.regressor, self.noise, self.plan.seed))

@@ -1,0 +1,140 @@
+"""The result of ranking DAGs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.formats import arrow_text
+from causalanm.independence.nulls.outcomes import Evidence
+from causalanm.reporting.verification import ranking_report
+from causalanm.resampling.verdicts import Verdict
+from causalanm.tables.columns import plain_names
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class RankedDag:
+    """One DAG's evidence under the ranking's test and under the pairwise comparator."""
+
+    graph: Dag
+    joint: Evidence
+    pairwise: Evidence
+    verdict: Verdict
+    n_resamples: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "statistic": self.joint.statistic,
+            "pvalue": self.joint.pvalue,
+            "pairwise_pvalue": self.pairwise.pvalue,
+            "verdict": self.verdict,
+            "log10_tail_estimate": self.joint.log10_tail_estimate,
+            "n_resamples": self.n_resamples,
+        }
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Ranking:
+    """Outcome of `rank_dags`: `rows` has one entry per DAG, from the highest p-value down.
+
+    DAGs beyond every resample tie at the smallest possible p-value. They come last, ordered by
+    `log10_tail_estimate`, which is an extrapolation and not a p-value.
+    """
+
+    rows: tuple[RankedDag, ...]
+    notes: tuple[str, ...]
+    test: str
+    null: str
+    regressor: str
+    noise: str
+    alpha: float
+    n_rows: int
+    n_resamples: int
+    exhaustive: bool
+    """Whether every DAG on the nodes was ranked, and not a given list."""
+
+    @cached_property
+    def surviving_rows(self) -> list[RankedDag]:
+        """The rows of the DAGs that are not rejected, inconclusive ones included."""
+        return [row for row in self.rows if row.verdict != "rejected"]
+
+    @cached_property
+    def best_row(self) -> RankedDag:
+        """The row of `best`."""
+        return min(self.surviving_rows, key=lambda row: len(row.graph.edges), default=self.rows[0])
+
+    @property
+    def best(self) -> "nx.DiGraph[Any]":
+        """The unrejected DAG with the fewest edges, then the highest p-value.
+
+        Adding edges to a true DAG leaves it true, so the highest p-value alone would favour
+        needless edges. If every DAG is rejected this is the least rejected, and it does not fit.
+        """
+        return self.best_row.graph.to_networkx()
+
+    @property
+    def not_rejected(self) -> "list[nx.DiGraph[Any]]":
+        """The DAGs that the data do not rule out, from the highest p-value down."""
+        return [row.graph.to_networkx() for row in self.surviving_rows]
+
+    @property
+    def shared_edges(self) -> list[Edge]:
+        """The edges in every unrejected DAG; none if all are rejected."""
+        rows = self.surviving_rows
+        edges = self.best_row.graph.edges if rows else ()
+        return [edge for edge in edges if all(edge in row.graph.edges for row in rows)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per DAG, indexed by rank from 1."""
+        records = [
+            {"dag": arrow_text.write(row.graph.edges), "n_edges": len(row.graph.edges)}
+            | row.to_dict()
+            | {"best": row is self.best_row, "edges": list(row.graph.edges)}
+            for row in self.rows
+        ]
+        frame = pd.DataFrame(records, index=pd.RangeIndex(1, len(records) + 1, name="rank"))
+        return frame.astype({"log10_tail_estimate": float})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain values that strict JSON can hold."""
+        return {
+            "nodes": plain_names(self.best_row.graph.nodes),
+            "best": [plain_names(edge) for edge in self.best_row.graph.edges],
+            "best_verdict": self.best_row.verdict,
+            "n_not_rejected": len(self.surviving_rows),
+            "shared_edges": [plain_names(edge) for edge in self.shared_edges],
+            "notes": list(self.notes),
+            "test": self.test,
+            "null": self.null,
+            "regressor": self.regressor,
+            "noise": self.noise,
+            "alpha": self.alpha,
+            "n_rows": self.n_rows,
+            "n_resamples": self.n_resamples,
+            "dags": [
+                {"edges": [plain_names(edge) for edge in row.graph.edges]} | row.to_dict()
+                for row in self.rows
+            ],
+        }
+
+    def plot(self) -> "Figure":
+        """Plot the p-values on a log axis, with a drawing of each leading DAG."""
+        from causalanm.reporting.figures.ranking import plot_ranking
+
+        return plot_ranking(self)
+
+    def leading(self, most: int) -> list[tuple[int, RankedDag]]:
+        """The first `most` rows with their ranks; the best takes the last place if it is later."""
+        leaders = list(enumerate(self.rows[:most], 1))
+        if all(row is not self.best_row for _, row in leaders):
+            leaders[-1] = (self.rows.index(self.best_row) + 1, self.best_row)
+        return leaders
+
+    def __repr__(self) -> str:
+        return ranking_report(self)

@@ -1,0 +1,214 @@
+"""Does this DAG fit these data?"""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from causalanm.compute.limits import check_fits
+from causalanm.compute.progress import progress_bar
+from causalanm.compute.threads import serial_blas
+from causalanm.graphs.dag import Dag, GraphLike, as_dag
+from causalanm.graphs.knowledge import Knowledge
+from causalanm.independence.procedures import resolve_test
+from causalanm.model.fits import FitCache
+from causalanm.model.node_model import NodeModel
+from causalanm.model.structural import StructuralModel
+from causalanm.reporting.verification import verification_report
+from causalanm.resampling.plan import Plan, Seed
+from causalanm.resampling.verdicts import Conclusion
+from causalanm.tables.columns import Data, Groups, Table, plain_names
+from causalanm.tables.nodes import Family
+from causalanm.verification.cautions import method_notes
+from causalanm.verification.diagnose import diagnose
+from causalanm.verification.diagnosis import Diagnosis
+from causalanm.verification.options import Options
+from causalanm.verification.tester import Tester
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Verification(Conclusion):
+    """Outcome of `verify_dag`; `rejected` means that the data contradict the DAG.
+
+    Attributes
+    ----------
+    strongest_pair : tuple or None
+        On more than four nodes, the two whose residuals account for a rejection, if two do.
+    model : StructuralModel
+        The DAG with the mechanism that was fitted to each node.
+    """
+
+    null: str
+    regressor: str
+    noise: str
+    strongest_pair: tuple[Hashable, ...] | None
+    model: StructuralModel
+    _options: Options = field(repr=False)
+    _knowledge: Knowledge = field(repr=False)
+
+    @property
+    def graph(self) -> Dag:
+        return self.model.graph
+
+    def _frame(self, column: Callable[[Family], Any]) -> pd.DataFrame:
+        columns = {name: column(self.model.family(name)) for name in self.graph.nodes}
+        return pd.DataFrame(columns, index=self.model.nodes.index)
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        """The rows and columns that were used."""
+        return self._frame(lambda family: self.model.nodes.columns[family[0]].as_given())
+
+    @cached_property
+    def residuals(self) -> pd.DataFrame:
+        """Each node minus its prediction, in the data's units; for categories, as tested."""
+        return self._frame(self.model.fits.residuals)
+
+    @cached_property
+    def tested_residuals(self) -> pd.DataFrame:
+        """What the test saw: standardised, jittered if rounded, and quantiles if discrete."""
+        return self._frame(lambda family: self.model.fits.fitted(family).mechanism.residuals)
+
+    @property
+    def models(self) -> Mapping[Hashable, NodeModel]:
+        """Each node's fit, for prediction and partial dependence."""
+        return self.model.models
+
+    def diagnose(self, *, progress: bool = False) -> Diagnosis:
+        """Find where a rejected DAG fails and what repairs it, or the edges that are not needed."""
+        with serial_blas(), progress_bar(progress, "Diagnosing") as advance:
+            return diagnose(self, self._options, self._knowledge, advance)
+
+    @property
+    def dag(self) -> "nx.DiGraph[Any]":
+        """The DAG that was tested."""
+        return self.graph.to_networkx()
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "null": self.null,
+            "regressor": self.regressor,
+            "noise": self.noise,
+            "nodes": plain_names(self.graph.nodes),
+            "edges": [plain_names(edge) for edge in self.graph.edges],
+            "strongest_pair": self.strongest_pair and plain_names(self.strongest_pair),
+        }
+
+    def plot(self) -> "Figure":
+        """Draw the DAG under its verdict."""
+        from causalanm.reporting.figures.dags import plot_verification
+
+        return plot_verification(self)
+
+    def __repr__(self) -> str:
+        return verification_report(self)
+
+
+def verify_dag(
+    data: Data,
+    dag: GraphLike,
+    *,
+    test: str = "auto",
+    null: str = "refit",
+    regressor: Any = None,
+    noise: str = "additive",
+    missing: str = "error",
+    rows: str = "auto",
+    groups: Groups = None,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    rng: Seed = None,
+    workers: int = -1,
+    progress: bool = False,
+) -> Verification:
+    """Test whether `data` could have come from an additive noise model on `dag`.
+
+    Each node is regressed on its parents, and the residuals are tested for joint independence.
+    The published procedure is `test="dhsic", regressor="gam", null="residuals"`.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array or mapping of name to column
+        Observations in rows. Columns that `dag` does not name are not used.
+    dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+        An empty list is the DAG without edges on all the columns.
+    test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
+        The test of the residuals; see `independence_test`.
+    null : {"refit", "residuals"}, default "refit"
+        "refit" regenerates the data and fits again for each resample, and holds the level.
+        "residuals" only permutes the residuals, and does not.
+    regressor : None, "gam", "linear" or an object with fit and predict, default None
+        None is a robust GAM, and "gam" a least-squares one. An object is copied for each fit.
+        Binary, ordinal and categorical effects always get logistic GAMs.
+    noise : {"additive", "location-scale"}, default "additive"
+        "location-scale" lets the size of each node's noise depend on its parents.
+    missing, rows, groups
+        Missing values and dependent rows, as in `independence_test`.
+    n_resamples : int, default 999
+        Draws from the null distribution. Above 2,500 rows they stop once the verdict is settled.
+    alpha : float, default 0.05
+        How often a true DAG may be rejected.
+    rng : Generator or int, optional
+        Source of the resamples. Pass a seed to repeat a result.
+    workers : int, default -1
+        Threads, or -1 for all cores. Does not affect the result.
+    progress : bool, default False
+        Whether to show a progress bar on standard error.
+
+    Returns
+    -------
+    Verification
+        Not rejecting does not confirm the DAG: others may fit as well.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> dose = rng.uniform(-2, 2, 300)
+    >>> data = {"dose": dose, "response": dose**2 + rng.normal(0, 0.5, 300)}
+    >>> verify_dag(data, "dose -> response", alpha=0.01, rng=0).verdict
+    'not rejected'
+    >>> verify_dag(data, "response -> dose", alpha=0.01, rng=0).verdict
+    'rejected'
+    """
+    options = Options(
+        test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
+    )
+    table = Table(data, missing, groups)
+    graph = as_dag(dag, table.find)
+    used = set(graph.nodes or table.names)
+    check_fits(table.n_rows, len(used), len(graph.edges), len(used) if test == "pairwise" else 0)
+    return verify_with(options.fits(options.nodes(table, used)), graph, options, progress)
+
+
+def verify_with(
+    fits: FitCache, dag: Dag, options: Options, progress: bool, knowledge: Knowledge | None = None
+) -> Verification:
+    nodes, tester = fits.nodes, Tester(fits.nodes, options)
+    model = StructuralModel(graph := dag.among(nodes.table_order), fits)
+    with serial_blas(), progress_bar(progress, "Resampling") as advance:
+        joint = tester.test(model, progress=advance)
+    pair = joint.strongest_pair
+    return Verification(
+        statistic=joint.evidence[0].statistic,
+        pvalue=joint.evidence[0].pvalue,
+        verdict=joint.verdict,
+        notes=(*joint.notes, *method_notes(fits, options, approximate=tester.approximate)),
+        test=resolve_test(options.test, len(nodes.names)),
+        alpha=options.plan.alpha,
+        n_rows=len(nodes.rows),
+        n_resamples=joint.n_resamples,
+        null=options.null,
+        regressor=fits.regressor.name,
+        noise=options.noise,
+        strongest_pair=pair and tuple(name for name in graph.nodes if name in pair),
+        model=model,
+        _options=options,
+        _knowledge=knowledge or Knowledge(),
+    )
