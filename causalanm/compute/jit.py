@@ -69,7 +69,7 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
             self._cache_file.remove_index()
 
 
-def kernel(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     """Compile `function` on first use, free of the GIL, and keep the code on disk.
 
     Numba notices edits to the kernel's own file only. After editing something that a kernel

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import MOST_ROWS, MOST_VARIABLES, check_cells
 from causalanm.errors import InputError, check_choice
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
@@ -18,7 +18,6 @@ from causalanm.tables.scaling import Scale
 if TYPE_CHECKING:
     import networkx as nx
 
-Floats = NDArray[np.float64]
 Generator = np.random.Generator
 
 NOISES: dict[str, Callable[[Generator, int], Floats]] = {

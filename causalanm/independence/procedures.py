@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from causalanm.independence.kernels.variables import Floats, Variable, with_rare_levels
+from causalanm.compute.arrays import Floats
+from causalanm.independence.kernels.variables import Variable, with_rare_levels
 from causalanm.independence.statistics.blocks import RegroupedHSIC, merged, pooled
 from causalanm.independence.statistics.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
 from causalanm.independence.statistics.dhsic import DHSIC, Statistic

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from causalanm.independence.kernels.variables import Floats
+from causalanm.compute.arrays import Floats
 from causalanm.independence.procedures import TEST_NAMES
 from causalanm.resampling.verdicts import (
     Conclusion,

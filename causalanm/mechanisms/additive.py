@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.mechanism import Draw, Mechanism
 from causalanm.resampling.streams import permutations
 from causalanm.smoothers.entropy import entropy
-from causalanm.smoothers.fit import MOST_BATCHED_CELLS, Fitter, Floats, over_resamples
+from causalanm.smoothers.fit import MOST_BATCHED_CELLS, Fitter, over_resamples
 from causalanm.smoothers.location_scale import LocationScaleFit
 from causalanm.tables.scaling import robust_spread
 
 _SHARPENING_ROUNDS, _SHARPENING_REFITS = 3, 12
-# In spreads of the residuals: the node's step, and the wobble from a parent's, that count.
-_COARSE_STEP, _NOTABLE_WOBBLE = 0.3, 0.15
+# In spreads of the residuals: the node's step, and the error from a parent's, that count.
+_COARSE_STEP, _NOTABLE_ROUNDING_ERROR = 0.3, 0.15
 # A parent whose rounding would cause this many times the residuals' spread was never rounded.
-_IMPOSSIBLE_WOBBLE = 1.3
+_IMPOSSIBLE_ROUNDING_ERROR = 1.3
 
 
 class Additive(Mechanism):
@@ -65,10 +66,10 @@ class Additive(Mechanism):
             return False
         half = step / 2 * (np.arange(len(self._parents)) == feature)[:, None]
         rise = self.predict(self._parents + half) - self.predict(self._parents - half)
-        wobble = np.abs(rise) / np.sqrt(12) / self._spread(self._parents)
-        steep = wobble >= np.quantile(wobble, 0.75)
-        share = np.median(wobble[steep]) / (robust_spread(self.residuals[steep]) + 1e-12)
-        return bool(_NOTABLE_WOBBLE < share < _IMPOSSIBLE_WOBBLE)
+        error = np.abs(rise) / np.sqrt(12) / self._spread(self._parents)
+        steep = error >= np.quantile(error, 0.75)
+        share = np.median(error[steep]) / (robust_spread(self.residuals[steep]) + 1e-12)
+        return bool(_NOTABLE_ROUNDING_ERROR < share < _IMPOSSIBLE_ROUNDING_ERROR)
 
     @cached_property
     def noise(self) -> Floats:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, check_choice
 from causalanm.mechanisms.additive import Additive
 from causalanm.mechanisms.discrete import Discrete
 from causalanm.mechanisms.mechanism import Mechanism, Source
 from causalanm.smoothers.adapter import AdaptedFit
-from causalanm.smoothers.fit import Fitter, Floats
+from causalanm.smoothers.fit import Fitter
 from causalanm.smoothers.gam import GamFit
 from causalanm.smoothers.location_scale import LocationScaleFit
 from causalanm.tables.coding import Coding

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.mechanism import Draw, Mechanism
-from causalanm.smoothers.fit import Floats, side_by_side
+from causalanm.smoothers.fit import side_by_side
 from causalanm.smoothers.logistic import LogisticFit
 
 Split = tuple[int, int, int]

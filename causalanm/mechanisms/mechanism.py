@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.smoothers.entropy import entropy
-from causalanm.smoothers.fit import Floats
 from causalanm.tables.coding import Coding
 
 

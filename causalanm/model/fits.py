@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, listing
 from causalanm.independence.kernels.variables import Points
 from causalanm.mechanisms.choice import Regressor
 from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.model.node_model import NodeModel
 from causalanm.resampling.groups import Grouping
-from causalanm.smoothers.fit import Floats
 from causalanm.smoothers.group_levels import group_levels
 from causalanm.tables.coding import Coding
 from causalanm.tables.nodes import Family, Nodes
@@ -88,7 +88,7 @@ class FitCache:
         codings = nodes.codings[node], [*theirs, *[_PLAIN] * len(covariates)]
         known = nodes.known([node, *parents])
         if parents and not known.all():
-            # Where a wild cell takes part, the node is generated from the fit to the other rows.
+            # Where an outlier takes part, the node is generated from the fit to the other rows.
             first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings)
             rows = nodes.generator(node, "noise").integers(known.sum(), size=(1, len(y)))
             y = np.where(known, y, first.draw(x[None], x[None], rows.astype(np.int32)).values[0])

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, listing
 from causalanm.mechanisms.discrete import Discrete
 from causalanm.mechanisms.mechanism import Mechanism
-from causalanm.smoothers.fit import Floats
 from causalanm.tables.coding import Coding
 
 

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.variables import Variable
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
 from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import Orders
-from causalanm.smoothers.fit import MOST_BATCHED_CELLS, Floats
+from causalanm.smoothers.fit import MOST_BATCHED_CELLS
 from causalanm.tables.coding import stacked_features
 from causalanm.tables.nodes import Family
 

@@ -6,10 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats, Indices
 from causalanm.resampling.streams import Orders, bootstraps, permutations
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 # Groups trade places with others up to this much larger, or with this many nearest in size.
 _SIMILAR_SIZE, _FEWEST_PARTNERS = 1.1, 5

@@ -10,8 +10,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import check_choice, listing
-from causalanm.resampling.groups import Floats, Grouping
+from causalanm.resampling.groups import Grouping
 from causalanm.resampling.row_plan import RowPlan, Schemes
 from causalanm.resampling.schemes import PERMUTATIONS, SHIFTS, Scheme
 from causalanm.resampling.serial import Serial

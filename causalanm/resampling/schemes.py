@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.resampling.groups import Floats, Grouping
+from causalanm.compute.arrays import Floats
+from causalanm.resampling.groups import Grouping
 from causalanm.resampling.streams import Orders, bootstraps, permutations
 
 

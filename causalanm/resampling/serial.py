@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.ranks import midranks
-from causalanm.resampling.groups import Floats, Grouping
+from causalanm.resampling.groups import Grouping
 
 _LOOKED_AT = 50_000
 # Autocorrelation counts beyond this many standard errors, if it is strong enough to matter.

@@ -7,7 +7,7 @@ the batching nor the number of threads can change a result.
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.jit import compiled
 
 Orders = NDArray[np.int32]
 """Row indices in the shape (n_resamples, n_variables, n)."""
@@ -15,7 +15,7 @@ Orders = NDArray[np.int32]
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
+@compiled
 def _mix(state: np.uint64) -> np.uint64:
     """The output function of SplitMix64, which costs less to seed than one shuffle."""
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -23,7 +23,7 @@ def _mix(state: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(31))
 
 
-@kernel
+@compiled
 def _fill(
     seed: np.uint64, first_resample: int, first_variable: int, repeats: bool, orders: Orders
 ) -> None:

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.ranks import midranks
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.resampling.groups import Grouping
 from causalanm.search.score import Parents, Sample
-from causalanm.smoothers.fit import Floats
-from causalanm.smoothers.series import COEFFICIENT_CHARGE
+from causalanm.smoothers.series import COEFFICIENT_PENALTY
 
 _MOST_LAGS, _ROWS_PER_LAG = 12, 15
 _MOST_FUNCTIONS, _MOST_TRIED = 6, 10
@@ -98,7 +98,7 @@ class ParentChoice:
         # The last column has what each function adds to those before it, and then what is left.
         left = np.cumsum(triangle[::-1, -1] ** 2)[::-1] + 1e-12
         gains = (len(target) - len(given)) / 2 * np.log(left[0] / left)
-        return float(np.max(gains - COEFFICIENT_CHARGE * np.arange(len(gains))))
+        return float(np.max(gains - COEFFICIENT_PENALTY * np.arange(len(gains))))
 
     def _targets(self, node: int) -> Floats:
         values = self._sample.values[node]
@@ -107,7 +107,7 @@ class ParentChoice:
         return np.array([values, midranks(values) / len(values)])
 
     def chosen(self, node: int, found: Parents, earlier: list[int], known: Knowledge) -> Parents:
-        charge = self._sample.edge_charge
+        penalty = self._sample.edge_penalty
 
         def gain(parent: int, parents: Parents) -> float:
             others = tuple(other for other in parents if other != parent)
@@ -119,10 +119,10 @@ class ParentChoice:
         parents = found
         others = [p for p in earlier if p not in found and known.allows((p, node))]
         for parent in sorted(others, key=lambda p: -gain(p, ()))[:_MOST_TRIED]:
-            if gain(parent, parents) > charge:
+            if gain(parent, parents) > penalty:
                 parents = (*parents, parent)
         while free := {p: gain(p, parents) for p in parents if (p, node) not in known.required}:
-            if free[weakest := min(free, key=free.__getitem__)] > charge:
+            if free[weakest := min(free, key=free.__getitem__)] > penalty:
                 break
             parents = tuple(parent for parent in parents if parent != weakest)
         return tuple(sorted(parents))

@@ -200,7 +200,7 @@ def discover(
     workers: int = -1,
     progress: bool = False,
 ) -> Discovery:
-    """Find the DAG whose residuals have the least entropy, after charges for its complexity.
+    """Find the DAG whose residuals have the least entropy, after penalties for its complexity.
 
     Up to 15 variables, the best order is found exactly; beyond, by local search.
 

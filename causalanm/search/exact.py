@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.search.parent_sets import TIE, ParentSets
-from causalanm.smoothers.fit import Floats
 
 
 def _cheapest_within(sets: ParentSets, d: int) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from causalanm.search.score import NodeScore, Parents, Sample
-from causalanm.smoothers.series import COEFFICIENT_CHARGE
+from causalanm.smoothers.series import COEFFICIENT_PENALTY
 
 # A set is extended if it costs at most this many nats more than the best set within it.
 _SLACK = 3.0
@@ -37,7 +37,7 @@ def screen(sample: Sample, node: int, among: Collection[int]) -> list[int]:
         response = response.clip(*np.quantile(response, [0.01, 0.99]))
         products = np.concatenate([block @ response for block in blocks])
         each = products**2 / (2 * len(response) * response.var() + 1e-12)
-        running = np.cumsum(each - COEFFICIENT_CHARGE)
+        running = np.cumsum(each - COEFFICIENT_PENALTY)
         return np.maximum.reduceat(running, starts) - np.append(0, running)[starts]
 
     residual = sample.values[node] - sample.values[node].mean()

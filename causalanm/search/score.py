@@ -1,4 +1,4 @@
-"""The cost of a node given its parents: the entropy of its residuals, plus charges, in nats."""
+"""The cost of a node given its parents: the entropy of its residuals, plus penalties, in nats."""
 
 import math
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.discrete import splits
 from causalanm.smoothers.entropy import entropy
-from causalanm.smoothers.fit import Floats
 from causalanm.smoothers.logistic import expit
 from causalanm.smoothers.series import SeriesFits, smooth_to_rough
 from causalanm.tables.coding import Coding
@@ -22,8 +22,8 @@ Parents = tuple[int, ...]
 # More rows would mostly resolve the error of the basis, as spurious edges.
 MOST_ROWS = 10_000
 # In nats, beyond the log of the number of possible edges.
-_EDGE_CHARGE = 3.0
-_RARE_WILD_CELLS, _FEWEST_KNOWN_ROWS = 0.02, 30
+_EDGE_PENALTY = 3.0
+_RARE_OUTLIERS, _FEWEST_KNOWN_ROWS = 0.02, 30
 _BATCH_CELLS = 250_000
 _CALIBRATION_STEPS = 5
 
@@ -40,7 +40,7 @@ class Sample:
     @classmethod
     def of(cls, nodes: Nodes, rows: NDArray[np.intp]) -> "Sample":
         # A stand-in passes for noise only while it is rare. Many would open false paths round it.
-        unknown = nodes.wild[nodes.wild.mean(axis=1) > _RARE_WILD_CELLS][:, rows].any(axis=0)
+        unknown = nodes.outliers[nodes.outliers.mean(axis=1) > _RARE_OUTLIERS][:, rows].any(axis=0)
         if np.count_nonzero(~unknown) >= max(_FEWEST_KNOWN_ROWS, 2 * len(nodes.names)):
             rows = rows[~unknown]
         if len(rows) > MOST_ROWS:
@@ -58,12 +58,12 @@ class Sample:
         ]
 
     @property
-    def edge_charge(self) -> float:
+    def edge_penalty(self) -> float:
         d = len(self.values)
-        return _EDGE_CHARGE + math.log(d * (d - 1))
+        return _EDGE_PENALTY + math.log(d * (d - 1))
 
 
-def _binary_surprise(outcome: Floats, residuals: NDArray[np.float32]) -> Floats:
+def _binary_loss(outcome: Floats, residuals: NDArray[np.float32]) -> Floats:
     """Minus the log likelihood of a logistic curve through each least-squares fit's values."""
     share = outcome.mean()
     index = outcome - residuals
@@ -105,14 +105,12 @@ class NodeScore:
         """The cost of each of `sets`, which are all of one size."""
         n, size = self._sample.values.shape[1], len(sets[0])
         local = np.searchsorted(self._candidates, np.array(sets, np.intp).reshape(len(sets), size))
-        costs, step = np.full(len(sets), size * self._sample.edge_charge), _BATCH_CELLS // n
+        costs, step = np.full(len(sets), size * self._sample.edge_penalty), _BATCH_CELLS // n
         for start in range(0, len(sets), step):
             for fits, outcome in self._parts:
-                residuals, charges = fits.fit(local[start : start + step])
+                residuals, penalties = fits.fit(local[start : start + step])
                 fit = (
-                    n * entropy(residuals)
-                    if outcome is None
-                    else _binary_surprise(outcome, residuals)
+                    n * entropy(residuals) if outcome is None else _binary_loss(outcome, residuals)
                 )
-                costs[start : start + step] += fit + charges
+                costs[start : start + step] += fit + penalties
         return costs.tolist()

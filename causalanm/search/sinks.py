@@ -5,9 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.threads import Progress
 from causalanm.graphs.knowledge import Knowledge
-from causalanm.independence.kernels.variables import Floats, Points
+from causalanm.independence.kernels.variables import Points
 from causalanm.independence.statistics.interactions import Contrast
 from causalanm.mechanisms.choice import Regressor
 from causalanm.search.score import Parents, Sample

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError
-from causalanm.smoothers.fit import Floats, over_resamples
+from causalanm.smoothers.fit import over_resamples
 from causalanm.tables.coding import Coding
 from causalanm.tables.scaling import robust_spread
 

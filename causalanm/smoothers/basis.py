@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.smoothers import spline_kernels as kernels
-from causalanm.smoothers.spline_kernels import Floats, Starts
+from causalanm.smoothers.spline_kernels import Starts
 
 # Every coefficient is shrunk this slightly, because the terms overlap in their constants.
 RIDGE = 1e-6

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.smoothers.fit import Floats
+from causalanm.compute.arrays import Floats
 
 # In nats over all rows: with log n, the gain that leaving the Gaussian model must bring. A normal
 # sample shows that much by chance about once in a hundred times.

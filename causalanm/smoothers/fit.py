@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
+from causalanm.compute.arrays import Floats
 
 # With more rows times regressors, refits are made one at a time, as each holds its own copy.
 MOST_BATCHED_CELLS = 50_000

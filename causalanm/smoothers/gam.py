@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.smoothers import spline_kernels as kernels
 from causalanm.smoothers.basis import RIDGE
-from causalanm.smoothers.fit import Floats
 from causalanm.smoothers.smoothing import solve_gam
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.resampling.groups import Grouping
-from causalanm.smoothers.fit import Floats
 from causalanm.smoothers.series import smooth_to_rough
 from causalanm.tables.scaling import robust_spread
 

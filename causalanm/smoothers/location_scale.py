@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from causalanm.smoothers.fit import Fitter, Floats, over_resamples
+from causalanm.compute.arrays import Floats
+from causalanm.smoothers.fit import Fitter, over_resamples
 from causalanm.smoothers.gam import GamFit
 
 _ROUNDS = 2

@@ -3,13 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.arrays import Floats, Mask
+from causalanm.compute.jit import compiled
 from causalanm.smoothers import spline_kernels as kernels
 from causalanm.smoothers.basis import Basis, warp_steps
-from causalanm.smoothers.fit import Floats
 from causalanm.smoothers.smoothing import largest_sizes, solve_weighted, towards_reml
-
-Mask = NDArray[np.bool_]
 
 # A prior standard deviation of 10 on each coefficient keeps separable data finite.
 _RIDGE = 0.01
@@ -24,7 +22,7 @@ def expit(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-@kernel
+@compiled
 def _refit(
     parents: Floats,
     outcomes: Floats,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalanm.smoothers.fit import Floats
+from causalanm.compute.arrays import Floats
 from causalanm.tables.scaling import robust_spread
 
 # The 5-95% range over the quartile range (normal 2.4, t3 3.1, Cauchy 6.3), and the share of the

@@ -1,7 +1,7 @@
 """Fits of one target on many parent sets at once, from one matrix of cross products.
 
 Each variable's spline basis is rotated into functions that run from smooth to rough. A fit keeps as
-many of each parent's functions as earn their charge, so it needs no smoothing parameter, and costs
+many of each parent's functions as earn their penalty, so it needs no smoothing parameter, and costs
 microseconds where a GAM costs milliseconds.
 """
 
@@ -12,14 +12,12 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.arrays import Floats, Indices
+from causalanm.compute.jit import compiled
 from causalanm.smoothers.basis import Basis, warp_steps
-from causalanm.smoothers.fit import Floats
 
-Indices = NDArray[np.intp]
-
-# In nats: the charge for each coefficient, and for letting two parents interact.
-COEFFICIENT_CHARGE, _INTERACTION_CHARGE = 2.0, 8.0
+# In nats: the penalty for each coefficient, and for letting two parents interact.
+COEFFICIENT_PENALTY, _INTERACTION_PENALTY = 2.0, 8.0
 _RIDGE = 1e-7
 _MOST_COLUMNS_SHARE, _MOST_ROUNDS, _MOST_INTERACTIONS = 0.6, 8, 4
 # In robust standard deviations: the root mean square above which tails are heavy, and the residual
@@ -53,7 +51,7 @@ def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
     return np.ascontiguousarray(axes.T[np.abs(triangle.diagonal()) > 1e-7][1:]) * math.sqrt(n)
 
 
-@kernel
+@compiled
 def _sweep(matrix: Floats, live: NDArray[np.bool_], pivot: int) -> None:
     """Goodnight's operator, which takes a column into the regression or out of it again."""
     own = matrix[pivot]
@@ -70,8 +68,8 @@ def _sweep(matrix: Floats, live: NDArray[np.bool_], pivot: int) -> None:
     own[pivot] = inverse
 
 
-@kernel
-def _best_length(matrix: Floats, first: int, size: int, n: int, entry_charge: float) -> int:
+@compiled
+def _best_length(matrix: Floats, first: int, size: int, n: int, entry_penalty: float) -> int:
     """How many of a block's leading columns to keep. The target is the matrix's last column."""
     trial, live = np.empty((size + 1, size + 1)), np.ones(size + 1, np.bool_)
     for i in range(size + 1):
@@ -79,8 +77,8 @@ def _best_length(matrix: Floats, first: int, size: int, n: int, entry_charge: fl
             trial[i, j] = matrix[first + i if i < size else -1, first + j if j < size else -1]
     best, lowest = size, math.inf
     for length in range(size, -1, -1):
-        cost = n / 2 * math.log(max(trial[size, size], 1e-12)) + COEFFICIENT_CHARGE * length
-        cost += entry_charge if length else 0.0
+        cost = n / 2 * math.log(max(trial[size, size], 1e-12)) + COEFFICIENT_PENALTY * length
+        cost += entry_penalty if length else 0.0
         if cost < lowest:
             best, lowest = length, cost
         if length:
@@ -89,7 +87,7 @@ def _best_length(matrix: Floats, first: int, size: int, n: int, entry_charge: fl
     return best
 
 
-@kernel
+@compiled
 def _cross_products(x: Floats, gram: Floats, columns: Indices, weights: Floats) -> Floats:
     """Few rows lose weight, so taking their share off the full products is quicker than summing."""
     size = len(columns)
@@ -109,7 +107,7 @@ def _cross_products(x: Floats, gram: Floats, columns: Indices, weights: Floats) 
     return matrix
 
 
-@kernel
+@compiled
 def _fit(
     x: Floats,
     gram: Floats,
@@ -119,7 +117,7 @@ def _fit(
     beta: Floats,
     r: Floats,
 ) -> float:
-    """Fit on `blocks`, rows of (first, size) with the parents first, and return the charge."""
+    """Fit on `blocks`, rows of (first, size) with the parents first, and return the penalty."""
     n, size = len(r), 2
     for block in range(len(blocks)):
         size += blocks[block, 1]
@@ -129,15 +127,15 @@ def _fit(
             columns[position] = blocks[block, 0] + k
             position += 1
     columns[-1] = len(x) - 1
-    matrix, charge = _cross_products(x, gram, columns, weights), 0.0
+    matrix, penalty = _cross_products(x, gram, columns, weights), 0.0
     for pivot in range(size - 1):
         _sweep(matrix, live, pivot)
     for block in range(len(blocks) - 1, -1, -1):
         width = blocks[block, 1]
         position -= width
-        entry = 0.0 if block < n_parents else _INTERACTION_CHARGE
+        entry = 0.0 if block < n_parents else _INTERACTION_PENALTY
         length = _best_length(matrix, position, width, n, entry)
-        charge += COEFFICIENT_CHARGE * length + (entry if length else 0.0)
+        penalty += COEFFICIENT_PENALTY * length + (entry if length else 0.0)
         for pivot in range(position + length, position + width):
             live[pivot] = False
             _sweep(matrix, live, pivot)
@@ -151,10 +149,10 @@ def _fit(
             beta[columns[i]] = coefficient
             for row in range(n):
                 r[row] -= coefficient * cells[row]
-    return charge
+    return penalty
 
 
-@kernel
+@compiled
 def _add_interaction(
     gram: Floats, spans: Indices, parents: Indices, beta: Floats, least: float, blocks: Indices
 ) -> bool:
@@ -178,7 +176,7 @@ def _add_interaction(
     return found
 
 
-@kernel
+@compiled
 def _scale(r: Floats) -> float:
     """A robust standard deviation without a sort: mean roots start it, and capping refines it."""
     total = 0.0
@@ -193,7 +191,7 @@ def _scale(r: Floats) -> float:
     return scale
 
 
-@kernel
+@compiled
 def _fit_sets(
     x: Floats,
     gram: Floats,
@@ -201,7 +199,7 @@ def _fit_sets(
     sets: Indices,
     robust: bool,
     residuals: NDArray[np.float32],
-    charges: Floats,
+    penalties: Floats,
 ) -> None:
     """`spans[a, a]` is the block of candidate a, and `spans[a, b]` that of its products with b."""
     n, n_parents = x.shape[1], sets.shape[1]
@@ -216,7 +214,7 @@ def _fit_sets(
         for row in range(n):
             weights[row] = 1.0
         for _ in range(_MOST_ROUNDS):
-            charges[number] = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta, r)
+            penalties[number] = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta, r)
             squares, scale = 0.0, _scale(r)
             for row in range(n):
                 squares += r[row] ** 2
@@ -225,7 +223,7 @@ def _fit_sets(
                 last_scale = scale
                 for row in range(n):
                     weights[row] = min(1.0, (_FAR * scale) ** 2 / (r[row] ** 2 + 1e-300))
-            least = 2 * _INTERACTION_CHARGE * squares / n
+            least = 2 * _INTERACTION_PENALTY * squares / n
             if n_blocks < len(blocks) and _add_interaction(
                 gram, spans, parents, beta, least, blocks[: n_blocks + 1]
             ):
@@ -257,10 +255,10 @@ class SeriesFits:
         self._gram = self._x @ self._x.T
 
     def fit(self, sets: Indices) -> tuple[NDArray[np.float32], Floats]:
-        """The residuals and the charge for each row of `sets`, which lists candidates in order."""
-        residuals, charges = (
+        """The residuals and the penalty for each row of `sets`, which lists candidates in order."""
+        residuals, penalties = (
             np.empty((len(sets), self._x.shape[1]), np.float32),
             np.empty(len(sets)),
         )
-        _fit_sets(self._x, self._gram, self._spans, sets, self._robust, residuals, charges)
-        return residuals, charges
+        _fit_sets(self._x, self._gram, self._spans, sets, self._robust, residuals, penalties)
+        return residuals, penalties

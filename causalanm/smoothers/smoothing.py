@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.smoothers.basis import Basis, Design, warp_steps
-from causalanm.smoothers.fit import Floats
 from causalanm.smoothers.loss import Loss
 
 # The refit null takes the fitted function for the truth, so bias becomes a false rejection, while

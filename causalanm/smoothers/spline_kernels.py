@@ -10,10 +10,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.arrays import Floats
+from causalanm.compute.jit import compiled
 from causalanm.compute.lanes import accumulate, load, total, zeros
 
-Floats = NDArray[np.float64]
 Starts = NDArray[np.uint32]
 
 # The loss is quadratic for 50-100% of the rows; stepping as if for 75% converges for all of those.
@@ -23,7 +23,7 @@ _MOST_STEPS = 30
 _CONVERGED = 0.01
 
 
-@kernel
+@compiled
 def warp(x: Floats, steps: Floats, warped: Floats) -> None:
     """Sum the sigmoids that are the rows (centre, slope, height, base) of `steps`, into [0, 1]."""
     for row in range(len(x)):
@@ -41,7 +41,7 @@ def warp(x: Floats, steps: Floats, warped: Floats) -> None:
         warped[row] = inside if inside < 1 else 1.0
 
 
-@kernel
+@compiled
 def fill_design(
     parents: Floats,
     steps: Floats,
@@ -71,7 +71,7 @@ def fill_design(
             entries[block, row, 3] = t * t * t * (1 / 6)
 
 
-@kernel
+@compiled
 def multiply(starts: Starts, entries: Floats, coefficients: Floats, fitted: Floats) -> None:
     """fitted = design @ coefficients."""
     n_blocks, n = starts.shape
@@ -83,7 +83,7 @@ def multiply(starts: Starts, entries: Floats, coefficients: Floats, fitted: Floa
         fitted[row] = total(terms)
 
 
-@kernel
+@compiled
 def add_projection(
     starts: Starts, entries: Floats, values: Floats, by_start: Floats, projection: Floats
 ) -> None:
@@ -100,7 +100,7 @@ def add_projection(
             by_start[start, k] = 0.0
 
 
-@kernel
+@compiled
 def add_cross_products(starts: Starts, entries: Floats, weights: Floats, matrix: Floats) -> None:
     """matrix += design.T @ diag(weights) @ design, correct in the lower triangle only."""
     n_blocks, n = starts.shape
@@ -114,7 +114,7 @@ def add_cross_products(starts: Starts, entries: Floats, weights: Floats, matrix:
                     accumulate(matrix, corner + k * size, right * entries[high, row, k])
 
 
-@kernel
+@compiled
 def factorise(matrix: Floats, factor: Floats) -> None:
     """Cholesky's factor of the lower triangle, with the diagonal stored as its reciprocal."""
     size = len(matrix)
@@ -139,7 +139,7 @@ def factorise(matrix: Floats, factor: Floats) -> None:
         factor[column, column] = scale
 
 
-@kernel
+@compiled
 def solve(factor: Floats, vector: Floats) -> None:
     size = len(vector)
     for row in range(size):
@@ -154,7 +154,7 @@ def solve(factor: Floats, vector: Floats) -> None:
             vector[k] -= factor[row, k] * solved
 
 
-@kernel
+@compiled
 def set_penalty_slope(penalty: Floats, coefficients: Floats, slope: Floats) -> None:
     """slope = -penalty @ coefficients. A penalty on second differences has five diagonals."""
     for i in range(len(slope)):
@@ -164,7 +164,7 @@ def set_penalty_slope(penalty: Floats, coefficients: Floats, slope: Floats) -> N
                 slope[i] -= penalty[i, j] * coefficients[j]
 
 
-@kernel
+@compiled
 def refit(
     parents: Floats,
     spread: Floats,

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, listing
 from causalanm.tables.checks import Column
 from causalanm.tables.scaling import Scale, grid_step
-
-Floats = NDArray[np.float64]
 
 MOST_LEVELS = 200
 # A numeric node with at most this many values is ordinal: it has no additive noise.

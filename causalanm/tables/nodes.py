@@ -10,7 +10,7 @@ from causalanm.graphs.dag import Dag
 from causalanm.tables.checks import Column
 from causalanm.tables.coding import MOST_LEVELS, Coding, stacked_features
 from causalanm.tables.columns import Table
-from causalanm.tables.outliers import describe_wild, wild_cells
+from causalanm.tables.outliers import describe_outliers, outlier_cells
 from causalanm.tables.repeats import without_repeats
 from causalanm.tables.scaling import canonical_order
 
@@ -19,7 +19,7 @@ Family = tuple[int, tuple[int, ...]]
 
 FEWEST_ROWS = 8
 # In robust standard deviations: a value beyond this overflows.
-_WILDEST = 1e60
+_FARTHEST = 1e60
 
 
 def _check_shape(column: Column) -> None:
@@ -33,7 +33,7 @@ def _check_shape(column: Column) -> None:
 
 
 class Nodes:
-    """`values` has a row per node. Where `wild`, another of the node's values stands in."""
+    """`values` has a row per node. Where `outliers`, another of the node's values stands in."""
 
     def __init__(
         self, table: Table, used: Collection[Hashable], seed: int, *, mask_outliers: bool
@@ -47,32 +47,34 @@ class Nodes:
         self.index = self.rows if table.index is None else table.index[self.rows]
         for column in selection.columns:
             _check_shape(column)
-        wild = np.zeros((len(used), len(self.rows)), bool)
+        outliers = np.zeros((len(used), len(self.rows)), bool)
         if mask_outliers:
-            wild = wild_cells(selection.columns)
-        self.notes = (*selection.notes, *describe_wild(selection.columns, wild, self.rows))
+            outliers = outlier_cells(selection.columns)
+        self.notes = (*selection.notes, *describe_outliers(selection.columns, outliers, self.rows))
         order = canonical_order(selection.columns)
-        self.columns, self.wild = [selection.columns[i] for i in order], wild[order]
+        self.columns, self.outliers = [selection.columns[i] for i in order], outliers[order]
         self.names = [column.name for column in self.columns]
         self.position = {name: position for position, name in enumerate(self.names)}
-        self.codings = list(map(Coding.of, self.columns, ~self.wild, order))
+        self.codings = list(map(Coding.of, self.columns, ~self.outliers, order))
         self.values = np.array([self._standard(node) for node in range(len(order))])
 
     def _standard(self, node: int) -> NDArray[np.float64]:
-        raw, wild = self.columns[node].values[0], self.wild[node]
+        raw, outliers = self.columns[node].values[0], self.outliers[node]
         with np.errstate(over="ignore", invalid="ignore"):
             values = self.codings[node].scale.apply(raw)
-        for row in np.flatnonzero(~(np.abs(values) < _WILDEST))[:1]:
+        for row in np.flatnonzero(~(np.abs(values) < _FARTHEST))[:1]:
             raise InputError(
                 f"Column {self.names[node]!r} has {raw[row]:g} in row {self.rows[row] + 1}, too "
                 "far from the other values to compute with. Correct that cell."
             )
-        values[wild] = self.generator(node, "stand-ins").choice(values[~wild], wild.sum())
+        values[outliers] = self.generator(node, "stand-ins").choice(
+            values[~outliers], outliers.sum()
+        )
         return values
 
     def known(self, nodes: list[int]) -> NDArray[np.bool_]:
-        """The rows in which none of `nodes` has a wild cell."""
-        return np.asarray(~self.wild[nodes].any(axis=0))
+        """The rows in which none of `nodes` has an outlier."""
+        return np.asarray(~self.outliers[nodes].any(axis=0))
 
     def generator(self, node: int, purpose: str) -> np.random.Generator:
         """A stream that is the same in every DAG."""

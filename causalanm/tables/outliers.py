@@ -7,13 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Mask
 from causalanm.compute.ranks import midranks
 from causalanm.errors import InputError
 from causalanm.tables.checks import Column, Rows
 from causalanm.tables.columns import Selection
 from causalanm.tables.subsetting import keep_rows
-
-Mask = NDArray[np.bool_]
 
 # A cell is far out this many 5-95% ranges outside that range: 11.5 normal standard deviations.
 _RANGES = 3
@@ -144,33 +143,33 @@ class _Suspects:
             ]
         return np.isin(values, codes)
 
-    def wild(self, column: Column) -> Mask:
-        values, wild = column.values[0], self.codes(column)
+    def outliers(self, column: Column) -> Mask:
+        values, outliers = column.values[0], self.codes(column)
         if column.categorical:
-            return wild
-        rest = ~wild
+            return outliers
+        rest = ~outliers
         for value in self._spikes[column]:
             rows = rest & (values == value)
             if rows.sum() >= _FEWEST_TO_EXPLAIN:
                 rest &= ~rows
                 measured = value != 0 and len(np.unique(values[rest])) > _MOST_SET_LEVELS
-                wild |= rows & (measured and not self._explained(column, rows))
+                outliers |= rows & (measured and not self._explained(column, rows))
         far = np.zeros_like(rest)
         if np.ptp(values[rest]):
             far[rest] = _far_out(values[rest])
-        return wild | (far & (far.any() and not self._explained(column, far)))
+        return outliers | (far & (far.any() and not self._explained(column, far)))
 
 
-def wild_cells(columns: Sequence[Column]) -> Mask:
+def outlier_cells(columns: Sequence[Column]) -> Mask:
     """The cells to treat as unknown, in the shape (n_columns, n)."""
-    wild = np.array(list(map(_Suspects(columns).wild, columns)))
-    for column, cells in zip(columns, wild, strict=True):
+    outliers = np.array(list(map(_Suspects(columns).outliers, columns)))
+    for column, cells in zip(columns, outliers, strict=True):
         if cells.any() and np.count_nonzero(~cells) < _FEWEST_KNOWN:
             raise InputError(
                 f"Column {column.name!r} is nearly all {np.median(column.values[0, cells]):g}, "
                 "which looks like a code for a missing value. Leave it out."
             )
-    return wild
+    return outliers
 
 
 def _listed(column: Column, cells: Mask, rows: Rows) -> str:
@@ -210,9 +209,11 @@ def without_codes(selection: Selection) -> Selection:
     return keep_rows(selection, kept, note)
 
 
-def describe_wild(columns: Sequence[Column], wild: Mask, rows: Rows) -> list[str]:
-    """A note that names the wild cells, if there are any."""
-    found = [_listed(c, cells, rows) for c, cells in zip(columns, wild, strict=True) if cells.any()]
+def describe_outliers(columns: Sequence[Column], outliers: Mask, rows: Rows) -> list[str]:
+    """A note that names the outliers, if there are any."""
+    found = [
+        _listed(c, cells, rows) for c, cells in zip(columns, outliers, strict=True) if cells.any()
+    ]
     if not found:
         return []
     return [

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import listing
 from causalanm.tables.checks import Column
 from causalanm.tables.dummies import are_one_hot, dummies_message, named_dummies
 from causalanm.tables.scaling import grid_step, robust_spread, standardised
-
-Floats = NDArray[np.float64]
 
 _SAMPLE_ROWS, _MOST_DECIMALS = 4000, 7
 # In standard deviations: a larger remainder needs no closer look.
@@ -28,7 +26,7 @@ def _rounding_step(column: Column) -> float:
 
 
 def _is_combination(column: Column, others: Sequence[Column]) -> bool:
-    """Whether nothing but rounding is left in any row. One wild row cannot fake that."""
+    """Whether nothing but rounding is left in any row. One outlier cannot fake that."""
     target = standardised(column.values)[0]
     sources = np.array([standardised(each.values)[0] for each in others])
     weights = np.linalg.lstsq(sources.T, target, rcond=None)[0]

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats, Mask
 from causalanm.tables.columns import Selection
 from causalanm.tables.scaling import grid_step
 from causalanm.tables.subsetting import keep_rows
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
 # So few distinct rows are the cells of a design, or of a frequency table with round counts.

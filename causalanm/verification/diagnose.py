@@ -80,7 +80,7 @@ def _unexplained(model: StructuralModel, name: Hashable) -> float:
     nodes, family = model.nodes, model.family(name)
     if nodes.codings[family[0]].levels:
         return 0.0
-    return float(model.fits.residuals(family)[~nodes.wild.any(axis=0)].var())
+    return float(model.fits.residuals(family)[~nodes.outliers.any(axis=0)].var())
 
 
 def _repairs(

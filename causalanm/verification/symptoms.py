@@ -6,8 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.graphs.dag import Dag
-from causalanm.independence.kernels.variables import Floats, Points
+from causalanm.independence.kernels.variables import Points
 from causalanm.model.fits import FitCache
 from causalanm.tables.nodes import Family, Nodes
 

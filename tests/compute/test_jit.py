@@ -6,7 +6,7 @@ import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.jit import compiled
 
 
 def double(x):
@@ -15,8 +15,8 @@ def double(x):
 
 def run_afresh(x=21):
     """The result from a new dispatcher, as in a new process, and whether it was in the cache."""
-    compiled = kernel(double)
-    return compiled(x), bool(compiled.stats.cache_hits)
+    function = compiled(double)
+    return function(x), bool(function.stats.cache_hits)
 
 
 @pytest.fixture(autouse=True)

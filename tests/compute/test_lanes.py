@@ -37,4 +37,4 @@ def test_arithmetic_is_lane_by_lane():
 
 def test_kernel_compiles_where_nothing_can_be_cached():
     # Numba can no more cache a function without a source file than one in a read-only install.
-    assert jit.kernel(eval("lambda x: x + 1"))(1) == 2
+    assert jit.compiled(eval("lambda x: x + 1"))(1) == 2

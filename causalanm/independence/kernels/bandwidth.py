@@ -5,14 +5,14 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.jit import compiled
 from causalanm.tables.scaling import binary_magnitude
 
 # A vector variable's distances are listed in full, so beyond this many rows a subset stands in.
 _MOST_VECTOR_ROWS = 1000
 
 
-@kernel
+@compiled
 def _count_within(ordered: NDArray[np.float64], distance: float) -> int:
     count, low = 0, 0
     for high in range(len(ordered)):
@@ -27,7 +27,7 @@ def _median_rank(n_pairs: int, n_zeros: int) -> int:
     return n_pairs // 2 if n_zeros <= n_pairs // 2 else n_zeros + (n_pairs - n_zeros) // 2
 
 
-@kernel
+@compiled
 def _select_distance(
     ordered: NDArray[np.float64], rank: int, distance: NDArray[np.float64], bits: NDArray[np.int64]
 ) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from causalanm.compute.arrays import Floats
 
 _MOST_FEATURES = 64
 # Rows times features: one GiB, which binds above four million rows.

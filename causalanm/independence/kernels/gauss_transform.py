@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.jit import compiled
 from causalanm.compute.lanes import accumulate, exp2_negative, load, store, total
 from causalanm.resampling.streams import Orders
 
@@ -19,7 +19,7 @@ _OFFSETS = math.sqrt(2) * _SPACING * np.arange(1 - _NODES // 2, 1 + _NODES // 2,
 _WEIGHT = _SPACING * math.sqrt(4 * math.log(2) / math.pi)
 
 
-@kernel
+@compiled
 def _spread_and_gather(
     cells: NDArray[np.intp],
     shifts: NDArray[np.float64],

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import check_grams
 from causalanm.errors import InputError, check_choice, did_you_mean
-from causalanm.independence.kernels.variables import Floats, Gram, Points, Variable
+from causalanm.independence.kernels.variables import Gram, Points, Variable
 from causalanm.tables.checks import Column
 from causalanm.tables.columns import Table
 from causalanm.tables.outliers import without_codes

@@ -7,7 +7,7 @@ exponential, 2**-|x_a - x_b|². Nothing of size n x n is ever stored.
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.jit import compiled
 from causalanm.compute.lanes import accumulate, aligned_zeros, exp2_negative, load, store, zeros
 
 # Rows handled at once: enough independent work to hide the latency of the exponential.
@@ -20,7 +20,7 @@ _FAR = 1e6
 _ZERO, _MASKED, _PARTIAL = 0, _RUN * _TILE, 2 * _RUN * _TILE
 
 
-@kernel
+@compiled
 def _sum_pairs(
     coordinates: NDArray[np.floating],
     owners: NDArray[np.intp],
@@ -110,7 +110,7 @@ def row_means(
     return (_sums(coordinates, owners, orders, True)[:, :n] + 1) / n
 
 
-@kernel
+@compiled
 def _sum_grams(
     grams: NDArray[np.float64],
     orders: NDArray[np.int32],

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from causalanm.compute.arrays import Floats
+
 Picks = NDArray[np.intp]
 Part = TypeVar("Part")
 

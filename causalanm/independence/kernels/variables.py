@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.ranks import midranks
 from causalanm.independence.kernels.bandwidth import (
     median_bandwidth,
@@ -22,7 +23,6 @@ from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import binary_magnitude
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.intp] | slice
 
 # exp(-x² / (2σ²)) = 2**-(_PER_BANDWIDTH x / σ)²

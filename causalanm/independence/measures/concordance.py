@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.arrays import Floats
+from causalanm.compute.jit import compiled
 from causalanm.compute.threads import interruptibly
 from causalanm.errors import InputError
-from causalanm.independence.kernels.variables import Floats
 from causalanm.independence.measures.kernel_measures import check_paired_rows, ranks_of
 from causalanm.independence.statistics.copula import Ranks
 from causalanm.tables.columns import Data
@@ -20,7 +20,7 @@ from causalanm.tables.columns import Data
 KENDALL, HOEFFDING = "Kendall's tau", "Hoeffding's phi"
 
 
-@kernel
+@compiled
 def _sum_pair_products(
     grades: Floats, if_tied: Floats, dominance: bool, products: Floats, sums: Floats
 ) -> None:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import check_variables
 from causalanm.compute.threads import interruptibly, serial_blas
 from causalanm.errors import InputError, check_choice
 from causalanm.independence.kernels.options import BandwidthOption, KernelOption, prepare
 from causalanm.independence.kernels.pair_sum import pair_sums
-from causalanm.independence.kernels.variables import Floats, Points, Variable
+from causalanm.independence.kernels.variables import Points, Variable
 from causalanm.independence.procedures import Engine
 from causalanm.independence.statistics.copula import (
     Ranks,

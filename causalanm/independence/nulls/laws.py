@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError
-
-Floats = NDArray[np.float64]
 
 # A tail that underflows is still not zero.
 _SMALLEST = sys.float_info.min

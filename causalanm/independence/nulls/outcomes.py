@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from causalanm.independence.kernels.variables import Floats
+from causalanm.compute.arrays import Floats
 from causalanm.independence.nulls.laws import Law, Unmoved
 from causalanm.independence.procedures import Procedure
 from causalanm.independence.statistics.dhsic import Statistic

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.threads import Progress
-from causalanm.independence.kernels.variables import Floats, Variable
+from causalanm.independence.kernels.variables import Variable
 from causalanm.independence.nulls.outcomes import Resampled
 from causalanm.independence.procedures import Procedure, pooled_over
 from causalanm.resampling.driver import Null, draw, usable

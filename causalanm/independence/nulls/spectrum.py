@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.factors import Factor
 from causalanm.independence.kernels.products import Picks, Products
-from causalanm.independence.kernels.variables import Floats, Variable
+from causalanm.independence.kernels.variables import Variable
 
 _N_PRODUCTS, _N_LEADING = 200, 60
 

@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.compute.threads import Progress
-from causalanm.independence.kernels.variables import Floats, Variable, with_rare_levels
+from causalanm.independence.kernels.variables import Variable, with_rare_levels
 from causalanm.independence.statistics.interactions import LargestInteraction
 from causalanm.resampling.driver import Null, draw, usable
 from causalanm.resampling.plan import Plan

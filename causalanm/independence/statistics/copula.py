@@ -8,8 +8,9 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, check_choice
-from causalanm.independence.kernels.variables import Floats, Points, Variable
+from causalanm.independence.kernels.variables import Points, Variable
 
 Sigma = float | str
 

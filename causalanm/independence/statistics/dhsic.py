@@ -9,11 +9,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.arrays import Floats
+from causalanm.compute.jit import compiled
 from causalanm.errors import InputError
 from causalanm.independence.kernels.factors import Factor
 from causalanm.independence.kernels.pair_sum import gram_sums, pair_sums
-from causalanm.independence.kernels.variables import Floats, Gram, Points, Variable
+from causalanm.independence.kernels.variables import Gram, Points, Variable
 from causalanm.independence.nulls.laws import (
     ChiSquareSum,
     Gamma,
@@ -146,7 +147,7 @@ class DHSICFamily(Solvable):
         return ChiSquareSum.completed(weights, weights.sum(), 2 * float(weights @ weights))
 
 
-@kernel
+@compiled
 def _sum_products(factors: Floats, orders: Orders, sums: Floats) -> None:
     for resample in range(len(orders)):
         total = 0.0

@@ -16,10 +16,11 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.jit import kernel
+from causalanm.compute.arrays import Floats
+from causalanm.compute.jit import compiled
 from causalanm.compute.lanes import load, total, zeros
 from causalanm.independence.kernels.factors import N_COMPONENTS, Factor
-from causalanm.independence.kernels.variables import Floats, Variable
+from causalanm.independence.kernels.variables import Variable
 from causalanm.independence.nulls.laws import ChiSquareSum, Law, Unmoved, check_finite
 from causalanm.independence.statistics.dhsic import Solvable, factor_of, tie_tolerance
 from causalanm.resampling.streams import Orders, unchanged
@@ -34,7 +35,7 @@ _MOST_SPECTRA = 50
 _FEWEST_FOR_NORMAL_BOUND = 100
 
 
-@kernel
+@compiled
 def _cross_norms(
     components: NDArray[np.float32], orders: Orders, rows: NDArray[np.float32], norms: Floats
 ) -> None:

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.factors import MOST_FEATURE_CELLS, Factor
 from causalanm.independence.kernels.products import Products
-from causalanm.independence.kernels.variables import Floats, Variable
+from causalanm.independence.kernels.variables import Variable
 from causalanm.independence.statistics.dhsic import (
     MOST_CACHED_CELLS,
     DHSICFamily,
