@@ -15,12 +15,6 @@ from causalanm.resampling.pvalues import combined_pvalue, count_pvalue
 from causalanm.resampling.schemes import Scheme
 
 TESTS = ("auto", "dhsic", "pairwise", "cgkdm")
-TEST_NAMES = {
-    "dhsic": "dHSIC",
-    "combined": "dHSIC combined with the largest pairwise HSIC",
-    "pairwise": "Bonferroni pairwise HSIC",
-    "cgkdm": "the copula measure CGKDM",
-}
 
 # Beyond this, dHSIC with median bandwidths loses sight of a dependent pair.
 MOST_VARIABLES_FOR_DHSIC = 4
@@ -117,7 +111,7 @@ class _Bonferroni(Procedure):
 
 
 def resolve_test(test: str, n_variables: int) -> str:
-    """The key of `TEST_NAMES` that `test`, one of `TESTS`, stands for."""
+    """The test that runs for `test`, one of `TESTS`: "auto" stands for "dhsic" or "combined"."""
     if test != "auto":
         return test
     return "combined" if n_variables > MOST_VARIABLES_FOR_DHSIC else "dhsic"

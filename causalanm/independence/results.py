@@ -1,4 +1,4 @@
-"""What the independence tests return, and their reports."""
+"""What the independence tests return."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -7,13 +7,11 @@ from typing import Any
 import pandas as pd
 
 from causalanm.compute.arrays import Floats
-from causalanm.independence.procedures import TEST_NAMES
+from causalanm.reporting.independence import independence_report
+from causalanm.reporting.text import as_text
 from causalanm.resampling.verdicts import (
     Conclusion,
     finite_or_none,
-    format_pvalue,
-    paragraph,
-    sections,
 )
 from causalanm.tables.columns import plain_names
 
@@ -73,32 +71,4 @@ class IndependenceResult(Conclusion):
         }
 
     def __repr__(self) -> str:
-        null = f"{self.n_resamples:,} {self.method} resamples"
-        null = null if self.n_resamples else f"{self.method} approximation"
-        lines = [
-            paragraph(
-                f"Hypothesis: {', '.join(map(str, self.variables))} are jointly independent."
-            ),
-            paragraph(f"Method: {TEST_NAMES[self.test]} on {self.n_rows:,} rows, {null}."),
-            self.headline,
-        ]
-        if len(self.steps) > 1:
-            lines += [f"    p = {format_pvalue(step.pvalue)}  {step.label}" for step in self.steps]
-        return sections("\n".join(lines), self.notes, self._advice())
-
-    def _advice(self) -> str:
-        if self.verdict == "inconclusive":
-            return "These data cannot settle the question as it stands. Act on the note above."
-        if not self.rejected:
-            return (
-                "No dependence was found. You can go on treating these variables as unrelated, "
-                "though a weak link could still show with more rows."
-            )
-        clearest = ""
-        if self.strongest_pair:
-            clearest = ", most clearly {} and {}".format(*self.strongest_pair)
-        return (
-            f"These variables are related{clearest}. Do not treat them as independent; to learn "
-            "which ones, look for dependent subsets (--subsets), and for what may cause what, "
-            "rank the DAGs on them."
-        )
+        return as_text(independence_report(self))

@@ -19,15 +19,13 @@ from causalanm.independence.nulls.moments import sparseness
 from causalanm.independence.nulls.resampled import Reordering
 from causalanm.independence.nulls.subset_tests import SubsetTests, judge_subsets, search_subsets
 from causalanm.independence.statistics.interactions import LARGEST_SUBSET
+from causalanm.reporting.independence import subsets_report
+from causalanm.reporting.text import as_text
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import (
     Conclusion,
-    format_level,
-    format_pvalue,
-    paragraph,
-    sections,
 )
 from causalanm.tables.columns import Data, Groups, Table, plain_names
 
@@ -36,7 +34,6 @@ if TYPE_CHECKING:
 
 # Of three or more variables: those searched unasked, and the most that may be asked for.
 _DEFAULT_SUBSETS, _MOST_SUBSETS = 300, 20_000
-_MOST_SHOWN = 25
 
 
 @dataclass(frozen=True)
@@ -88,37 +85,7 @@ class DependentSubsets(Conclusion):
         return plot_subsets(self)
 
     def __repr__(self) -> str:
-        searched = paragraph(
-            f"Subsets of up to {self.max_size} variables searched: {len(self.rows):,}. The chance "
-            f"of any false finding is at most {format_level(self.alpha)}."
-        )
-        found = [row for row in self.rows if row.smallest]
-        if self.verdict == "inconclusive":
-            advice = "These data cannot settle the question as it stands. Act on the note above."
-            return sections(searched, self.notes, advice)
-        if not found:
-            return sections(
-                searched,
-                self.notes,
-                "No subset stands out. Any dependence is weak or spread over many variables, and "
-                "locating it would take more rows.",
-            )
-        lines = [searched, "", "p-value  size  smallest dependent subsets"]
-        lines += [
-            f"{format_pvalue(row.pvalue):>7}  {len(row.variables):>4}  {row}"
-            for row in found[:_MOST_SHOWN]
-        ]
-        if len(found) > _MOST_SHOWN:
-            lines.append(
-                f"... and {len(found) - _MOST_SHOWN:,} more, listed by to_frame() or --json."
-            )
-        advice = f"The clearest dependence is among {found[0]}; start by looking at those together."
-        if joint := [row for row in found if len(row.variables) > 2]:
-            advice += (
-                f" No link shows between any two of {joint[0]}, only when all are taken together, "
-                "so checking them in pairs would mislead."
-            )
-        return sections("\n".join(lines), self.notes, advice)
+        return as_text(subsets_report(self))
 
 
 def _sizes(d: int, max_size: int | None) -> range:

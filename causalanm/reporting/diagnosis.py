@@ -4,27 +4,41 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats.arrow_text import quote
-from causalanm.resampling.verdicts import NO_BREAK, format_pvalue, paragraph, verdict_of
-from causalanm.verification.symptoms import Symptom
+from causalanm.reporting.blocks import NO_BREAK, Block, Figure, Paragraph, Table
+from causalanm.reporting.wording import (
+    format_pvalue,
+)
+from causalanm.resampling.verdicts import verdict_of
 
 if TYPE_CHECKING:
     from causalanm.verification.diagnosis import Diagnosis, Edit
+    from causalanm.verification.symptoms import Symptom
 
 _MOST_SHOWN = 8
 _LOCATION_SCALE = '--noise location-scale (noise="location-scale")'
 
 
-def _table(title: str, rows: Sequence[tuple[float, str]]) -> list[str]:
-    lines = [f"    p = {format_pvalue(pvalue):<8} {text}" for pvalue, text in rows[:_MOST_SHOWN]]
-    more = [f"    ... and {len(rows) - len(lines)} more"] * (len(rows) > len(lines))
-    return ["\n".join([paragraph(title), *lines, *more])] * bool(rows)
+def _table(title: str, rows: Sequence[tuple[float, *tuple[str, ...]]]) -> list[Block]:
+    """Each row is a p-value and its other cells. Without rows, the title goes too."""
+    if not rows:
+        return []
+    n_hidden = len(rows) - _MOST_SHOWN
+    table = Table(
+        [[f"p = {format_pvalue(pvalue)}", *cells] for pvalue, *cells in rows[:_MOST_SHOWN]],
+        footer=f"... and {n_hidden} more" if n_hidden > 0 else "",
+        align="<",
+        first_width=len("p = 0.00012"),
+        indented=True,
+        attached=True,
+    )
+    return [Paragraph(title), table]
 
 
-def _edits(title: str, edits: "Sequence[Edit]") -> list[str]:
-    return _table(title, [(edit.pvalue, f"{edit}  ({edit.verdict})") for edit in edits])
+def _edits(title: str, edits: "Sequence[Edit]") -> list[Block]:
+    return _table(title, [(edit.pvalue, str(edit), f"({edit.verdict})") for edit in edits])
 
 
-def _symptom_text(symptom: Symptom) -> str:
+def _symptom_text(symptom: "Symptom") -> str:
     node, parents = quote(symptom.node), " and ".join(map(quote, symptom.parents))
     if symptom.kind == "interaction":
         return f"{parents} interact in their effect on {node}"
@@ -40,7 +54,9 @@ def _advice(diagnosis: "Diagnosis") -> str:
     pvalue, alpha = diagnosis.location_scale_pvalue, diagnosis.verification.alpha
     spread_passes = pvalue is not None and verdict_of(pvalue, alpha) != "rejected"
     if looks_like in ("missing edge", "reversed edge"):
-        rival = f"Or keep the DAG, which also passes with {_LOCATION_SCALE}. " * spread_passes
+        rival = (
+            f"Or keep the DAG, which also passes with {_LOCATION_SCALE}. " if spread_passes else ""
+        )
         return (
             f"This looks like a {looks_like}. If it makes sense in your field, "
             f"{_unbroken(repairs[0])}. {rival}The edit was chosen on these data, so confirm it on "
@@ -74,27 +90,27 @@ def _advice(diagnosis: "Diagnosis") -> str:
     return f"No single edit helps. {hidden}"
 
 
-def diagnosis_report(diagnosis: "Diagnosis") -> str:
-    if diagnosis.verification.verdict == "inconclusive":
-        return "There is nothing to diagnose until the verdict is settled."
-    if not diagnosis.verification.rejected:
-        advice = (
-            "Remove them one at a time, and verify again: two edges can stand in for each other."
-        )
-        needless = _edits("Edges that the DAG does not need:", diagnosis.needless)
-        return "\n\n".join([*needless, advice]) if needless else "The DAG needs all of its edges."
+def _faults(diagnosis: "Diagnosis") -> list[Block]:
     pairs = [(each.pvalue, " and ".join(map(quote, each.nodes))) for each in diagnosis.dependences]
     symptoms = [(each.pvalue, _symptom_text(each)) for each in diagnosis.symptoms]
     spread = [] if (p := diagnosis.location_scale_pvalue) is None else [(p, "the DAG as it stands")]
-    return "\n\n".join(
-        [
-            *(
-                _table("What the DAG leaves unexplained is related in these pairs:", pairs)
-                or ["No pair stands out: the misfit is weak, or spread over several variables."]
-            ),
-            *_table("Signs that the additive form does not fit:", symptoms),
-            *_table("With changing spread allowed for:", spread),
-            *_edits("Single edits that help, each verified again:", diagnosis.repairs),
-            paragraph(_advice(diagnosis)),
-        ]
-    )
+    no_pair = Paragraph("No pair stands out: the misfit is weak, or spread over several variables.")
+    return [
+        *(_table("What the DAG leaves unexplained is related in these pairs:", pairs) or [no_pair]),
+        *_table("Signs that the additive form does not fit:", symptoms),
+        *_table("With changing spread allowed for:", spread),
+        *_edits("Single edits that help, each verified again:", diagnosis.repairs),
+    ]
+
+
+def diagnosis_report(diagnosis: "Diagnosis") -> list[Block]:
+    if diagnosis.verification.verdict == "inconclusive":
+        return [Paragraph("There is nothing to diagnose until the verdict is settled.")]
+    figure = Figure(diagnosis.plot)
+    if diagnosis.verification.rejected:
+        return [*_faults(diagnosis), figure, Paragraph(_advice(diagnosis))]
+    if not diagnosis.needless:
+        return [figure, Paragraph("The DAG needs all of its edges.")]
+    advice = "Remove them one at a time, and verify again: two edges can stand in for each other."
+    needless = _edits("Edges that the DAG does not need:", diagnosis.needless)
+    return [*needless, figure, Paragraph(advice)]

@@ -2,32 +2,34 @@
 
 from typing import TYPE_CHECKING
 
-from causalanm.graphs.dag import Dag
 from causalanm.graphs.formats import arrow_text
-from causalanm.independence.nulls.outcomes import Evidence
-from causalanm.independence.procedures import TEST_NAMES
-from causalanm.resampling.verdicts import NO_BREAK, format_level, format_pvalue, paragraph, sections
+from causalanm.reporting.blocks import NO_BREAK, Block, Figure, Paragraph, Table, closing, listed
+from causalanm.reporting.wording import (
+    OTHER_CAUSES,
+    TEST_NAMES,
+    format_level,
+    format_pvalue,
+    headline,
+    more_rows,
+)
 
 if TYPE_CHECKING:
+    from causalanm.graphs.dag import Dag
+    from causalanm.independence.nulls.outcomes import Evidence
     from causalanm.verification.ranking import Ranking
     from causalanm.verification.verify import Verification
 
 _MOST_ROWS_SHOWN = 25
 _REJECTED_ROWS_SHOWN = 5
 
-OTHER_CAUSES = (
-    "an unmeasured variable drives several of these; two causes interact; the spread of an effect "
-    "changes with its causes; or the rows are not independent, as with neighbouring places or times"
-)
 
-
-def edge_text(dag: Dag) -> str:
+def edge_text(dag: "Dag") -> str:
     return arrow_text.write(dag.edges) or "(no edges)"
 
 
 def _method(result: "Verification | Ranking") -> str:
     how = "with refitting" if result.null == "refit" else "of the residuals"
-    spread = " with changing spread" * (result.noise == "location-scale")
+    spread = " with changing spread" if result.noise == "location-scale" else ""
     return (
         f"Method: {TEST_NAMES[result.test]} on the residuals of a {result.regressor}{spread}, "
         f"{result.n_resamples:,} resamples {how}."
@@ -53,49 +55,49 @@ def _verification_advice(result: "Verification") -> str:
     )
 
 
-def verification_report(result: "Verification") -> str:
-    summary = [
-        paragraph("DAG: " + str(result.graph).replace(" ", NO_BREAK).replace(f";{NO_BREAK}", "; ")),
-        f"Data: {result.n_rows:,} rows, {len(result.graph.nodes)} variables.",
-        paragraph(_method(result)),
-        result.headline,
+def verification_report(result: "Verification") -> list[Block]:
+    edges = str(result.graph).replace(" ", NO_BREAK).replace(f";{NO_BREAK}", "; ")
+    size = f"Data: {result.n_rows:,} rows, {len(result.graph.nodes)} variables."
+    return [
+        Paragraph(f"DAG: {edges}"),
+        Paragraph(size, attached=True),
+        Paragraph(_method(result), attached=True),
+        Paragraph(headline(result), attached=True),
+        Figure(result.plot),
+        *closing(result.notes, _verification_advice(result)),
     ]
-    return sections("\n".join(summary), result.notes, _verification_advice(result))
 
 
-def _table(ranking: "Ranking") -> str:
-    def pvalue(evidence: Evidence) -> str:
-        return format_pvalue(evidence.pvalue)
+def _estimate(evidence: "Evidence") -> str:
+    exponent = evidence.log10_tail_estimate
+    return "" if exponent is None else f"~1e{round(exponent)}"
 
-    def estimate(evidence: Evidence) -> str:
-        exponent = evidence.log10_tail_estimate
-        return "" if exponent is None else f"~1e{round(exponent)}"
 
+def _table_and_key(ranking: "Ranking") -> list[Block]:
     shown = len(ranking.rows)
     if shown > _MOST_ROWS_SHOWN:
         shown = min(len(ranking.surviving_rows) + _REJECTED_ROWS_SHOWN, _MOST_ROWS_SHOWN)
     leaders = ranking.leading(shown)
-    cells = [["rank", "p-value", "estimate", "pairwise", "verdict", "DAG"]] + [
+    cells = [
         [
             f"{'*' if row is ranking.best_row else ''}{rank}",
-            pvalue(row.joint),
-            estimate(row.joint),
-            pvalue(row.pairwise),
+            format_pvalue(row.joint.pvalue),
+            _estimate(row.joint),
+            format_pvalue(row.pairwise.pvalue),
             row.verdict,
             edge_text(row.graph),
         ]
         for rank, row in leaders
     ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "  ".join([*map(str.rjust, row[:4], widths), row[4].ljust(widths[4]), row[5]])
-        for row in cells
-    ]
-    if hidden := len(ranking.rows) - len(leaders):
-        lines.append(f"... and {hidden:,} more, listed by to_frame() or --json.")
+    table = Table(
+        cells,
+        header=["rank", "p-value", "estimate", "pairwise", "verdict", "DAG"],
+        footer=more_rows(len(ranking.rows) - len(leaders)),
+        align=">>>><",
+    )
     key = "* marks the simplest DAG that is not rejected." if ranking.surviving_rows else ""
     key = key or "* marks the closest DAG."
-    if any(estimate(row.joint) for _, row in leaders):
+    if any(_estimate(row.joint) for _, row in leaders):
         key += (
             " Where a p-value is the smallest that its resamples can give, a rough estimate of "
             "the true one breaks the tie."
@@ -105,53 +107,60 @@ def _table(ranking: "Ranking") -> str:
             f" {len(stopped):,} DAGs stopped after {stopped[0].n_resamples} resamples, "
             "when their verdict was settled."
         )
-    return "\n".join([*lines, "", paragraph(key)])
+    return [table, Paragraph(key)]
 
 
-def _ranking_advice(ranking: "Ranking") -> list[str]:
+def _finding(ranking: "Ranking") -> list[Block]:
     best, n_left = ranking.best_row, len(ranking.surviving_rows)
-    shown = f"    {edge_text(best.graph)}  (p = {format_pvalue(best.joint.pvalue)})"
-    level = format_level(ranking.alpha)
-    if not n_left:
-        unlisted = "" if ranking.exhaustive else "the right DAG is not on the list; "
-        return [
-            f"No DAG fits: all {len(ranking.rows):,} are rejected at the {level} level. "
-            f"The closest is\n{shown}",
-            f"This can mean that {unlisted}{OTHER_CAUSES}. Treat the closest DAG as a lead and "
-            "not as a finding: add the variables that you suspect are missing, and rank again.",
-        ]
     if best.verdict == "inconclusive":
-        return ["These data cannot settle which DAG fits. Act on the note above, and rank again."]
-    count = f"{n_left:,} of the {len(ranking.rows):,} DAGs"
-    if n_left == 1:
-        return [
-            f"{count} is not rejected at the {level} level:\n{shown}",
+        return []
+    n_dags, level = len(ranking.rows), f"at the {format_level(ranking.alpha)} level"
+    if not n_left:
+        title = f"No DAG fits: all {n_dags:,} are rejected {level}. The closest is"
+    elif n_left == 1:
+        title = f"1 of the {n_dags:,} DAGs is not rejected {level}:"
+    else:
+        title = f"{n_left:,} of the {n_dags:,} DAGs are not rejected {level}. The simplest is"
+    return listed(title, [[edge_text(best.graph), f"(p = {format_pvalue(best.joint.pvalue)})"]])
+
+
+def _ranking_advice(ranking: "Ranking") -> str:
+    best = ranking.best_row
+    if not ranking.surviving_rows:
+        unlisted = "" if ranking.exhaustive else "the right DAG is not on the list; "
+        return (
+            f"This can mean that {unlisted}{OTHER_CAUSES}. Treat the closest DAG as a lead and "
+            "not as a finding: add the variables that you suspect are missing, and rank again."
+        )
+    if best.verdict == "inconclusive":
+        return "These data cannot settle which DAG fits. Act on the note above, and rank again."
+    if len(ranking.surviving_rows) == 1:
+        return (
             "Use it as your working model. It is consistent with the data, which is not proof: "
-            "the ranking assumes that no unmeasured variable drives several of these.",
-        ]
-    simplest = f"{count} are not rejected at the {level} level. The simplest is\n{shown}"
+            "the ranking assumes that no unmeasured variable drives several of these."
+        )
     if not best.graph.edges:
-        advice = "These data give no reason to draw any edge; a weak one would take more rows."
-    elif len(ranking.shared_edges) == len(best.graph.edges):
-        advice = "Use it as your working model: the others only add edges that it does not need."
-    elif ranking.shared_edges:
-        advice = (
+        return "These data give no reason to draw any edge; a weak one would take more rows."
+    if len(ranking.shared_edges) == len(best.graph.edges):
+        return "Use it as your working model: the others only add edges that it does not need."
+    if ranking.shared_edges:
+        return (
             f"All of them contain {arrow_text.write(ranking.shared_edges)}. Build on that, and "
             "settle the other edges with subject knowledge, an experiment or more rows."
         )
-    else:
-        advice = (
-            "They have no edge in common, so these data settle no arrow. Choose among them with "
-            "subject knowledge, an experiment or more rows."
-        )
-    return [simplest, advice]
-
-
-def ranking_report(ranking: "Ranking") -> str:
-    nodes = ", ".join(map(arrow_text.quote, ranking.best_row.graph.nodes))
-    title = f"{len(ranking.rows):,} DAGs on {nodes}, ranked on {ranking.n_rows:,} rows."
-    *finding, advice = _ranking_advice(ranking)
-    body = "\n\n".join(
-        [f"{paragraph(title)}\n{paragraph(_method(ranking))}", _table(ranking), *finding]
+    return (
+        "They have no edge in common, so these data settle no arrow. Choose among them with "
+        "subject knowledge, an experiment or more rows."
     )
-    return sections(body, ranking.notes, advice)
+
+
+def ranking_report(ranking: "Ranking") -> list[Block]:
+    nodes = ", ".join(map(arrow_text.quote, ranking.best_row.graph.nodes))
+    return [
+        Paragraph(f"{len(ranking.rows):,} DAGs on {nodes}, ranked on {ranking.n_rows:,} rows."),
+        Paragraph(_method(ranking), attached=True),
+        *_table_and_key(ranking),
+        Figure(ranking.plot),
+        *_finding(ranking),
+        *closing(ranking.notes, _ranking_advice(ranking)),
+    ]

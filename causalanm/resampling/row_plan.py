@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from typing import Protocol
 
-from causalanm.errors import listing
+from causalanm.reporting.notes import UNMOVED, only_trends, order_matters
 from causalanm.resampling.schemes import PERMUTATIONS, Scheme
-from causalanm.resampling.verdicts import Verdict, format_pvalue, verdict_of
+from causalanm.resampling.verdicts import Verdict, verdict_of
 
 Schemes = tuple[Scheme, ...]
 
@@ -48,15 +48,6 @@ class RowPlan:
             return True
         return verdict_of(pvalue(self.changes), alpha) == "rejected"
 
-    @property
-    def trend_note(self) -> str:
-        return (
-            f"{listing(self.trending)} are autocorrelated in a way that acts as a trend or a "
-            "season, and unrelated trends look related. No link could be shown apart from that. "
-            "Analyse their changes from row to row, or use --rows independent "
-            '(rows="independent") if the table is merely sorted.'
-        )
-
     def judge(
         self, tested: Tested, pvalue: Callable[[Schemes], float], alpha: float
     ) -> tuple[Verdict, tuple[str, ...]]:
@@ -65,7 +56,7 @@ class RowPlan:
             trend_free = (*self.changes, *self.one_trend_each)
             if not self.trending or verdict_of(pvalue(trend_free), alpha) == "rejected":
                 return "rejected", self.notes
-            return "inconclusive", (self.trend_note,)
+            return "inconclusive", (only_trends(self.trending),)
         if obstacle := self._obstacle_to_a_pass(tested, pvalue, alpha):
             return "inconclusive", (obstacle,)
         return "not rejected", self.notes
@@ -76,17 +67,5 @@ class RowPlan:
         if self.blind_spot:
             return self.blind_spot
         if self.naive and verdict_of(plain := pvalue((self.naive,)), alpha) == "rejected":
-            return (
-                f"{self.doubt} Taken as independent rows they give p = {format_pvalue(plain)}, and "
-                f"as a series p = {format_pvalue(tested.pvalue)}. Say which they are: --rows "
-                'series (rows="series" in Python) if they are in order of time or place, --rows '
-                "independent if their order means nothing, or --groups with the column that labels "
-                "clusters."
-            )
-        if tested.can_reject(alpha):
-            return ""
-        return (
-            "Reordering these rows hardly changes the statistic, so even a perfect link could not "
-            "have been found. That happens when nearly all rows of a column are alike, or when a "
-            "series repeats one short pattern. It takes more varied rows."
-        )
+            return order_matters(self.doubt, plain, tested.pvalue)
+        return "" if tested.can_reject(alpha) else UNMOVED

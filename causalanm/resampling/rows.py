@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats
 from causalanm.errors import check_choice, listing
+from causalanm.reporting.notes import autocorrelated, few_groups, too_few_rows
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.row_plan import RowPlan, Schemes
 from causalanm.resampling.schemes import PERMUTATIONS, SHIFTS, Scheme
@@ -97,11 +98,7 @@ class RowModel:
         plan = self._plan(variables)
         if self._n >= self._enough:
             return plan
-        too_few = (
-            f"{self._n} rows are too few for a non-rejection to mean anything. "
-            f"It takes at least {self._enough}, and usually 100 or more."
-        )
-        return replace(plan, blind_spot=too_few)
+        return replace(plan, blind_spot=too_few_rows(self._n, self._enough))
 
     def _plan(self, variables: Sequence[Series]) -> RowPlan:
         if self.groups is None and self._rows == "independent":
@@ -123,7 +120,7 @@ class RowModel:
                 return RowPlan((plain,))
             if (rest := _beyond_the_design(columns)) is not None:
                 columns, alike = rest, ()
-        found = f"{listing(alike)} show autocorrelation: neighbouring rows are alike."
+        found = autocorrelated(alike)
         # One dependent series among independent ones leaves a permutation test valid.
         if len(alike) < 2:
             plan = RowPlan((series if self._rows == "series" else plain,))
@@ -199,19 +196,14 @@ class RowModel:
         testable = len(dict(varying)) > 1 and self._n - len(groups.sizes) >= _FEWEST_COMPARISONS
         plan = self._within_groups(varying, groups) if testable else RowPlan(())
         between, needed = self._scheme("between", groups), math.log(_SWAPS_PER_LEVEL / self._alpha)
-        few = f"With {len(groups.sizes)} groups, a link between their averages cannot be tested"
         if groups.log_n_swaps() >= needed:
             plan = replace(plan, schemes=(between, *plan.schemes))
             unseen = _those(columns, lambda serial: serial.log_n_arrangements < needed)
         else:
-            note = f"{few}. The test looks within the groups."
+            note = few_groups(len(groups.sizes))
             plan = replace(plan, schemes=plan.schemes or (between,), notes=(*plan.notes, note))
             mostly = _those(columns, lambda serial: serial.share_within < _LITTLE_WITHIN)
             unseen = mostly if len(mostly) > 1 or len(varying) < len(columns) else _line_up(columns)
         if not unseen:
             return plan
-        blind_spot = (
-            f"{few} for {listing(unseen)}, and that is where a link would lie. It takes more "
-            "groups. To ask only about links within them, take each group's mean off its rows."
-        )
-        return replace(plan, blind_spot=blind_spot)
+        return replace(plan, blind_spot=few_groups(len(groups.sizes), unseen))

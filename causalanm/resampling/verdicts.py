@@ -1,40 +1,15 @@
 """The three verdicts, and what every test result has in common."""
 
 import math
-import textwrap
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 Verdict = Literal["rejected", "not rejected", "inconclusive"]
 
-REPORT_WIDTH = 92
-NO_BREAK = "\N{NO-BREAK SPACE}"
-
 
 def verdict_of(pvalue: float, alpha: float) -> Verdict:
     """Reject at p <= alpha, allowing for the rounding of a Bonferroni product."""
     return "rejected" if pvalue <= alpha * (1 + 1e-12) else "not rejected"
-
-
-def paragraph(text: str) -> str:
-    """`text` wrapped to the width of a report, with names and arrows left whole."""
-    text = text.replace(" -> ", f"{NO_BREAK}->{NO_BREAK}")
-    lines = textwrap.fill(text, REPORT_WIDTH, break_on_hyphens=False, break_long_words=False)
-    return lines.replace(NO_BREAK, " ")
-
-
-def sections(body: str, notes: Sequence[str], advice: str) -> str:
-    """A report: the findings, any notes, and last what to do."""
-    return "\n\n".join([body, *(paragraph(f"Note: {note}") for note in notes), paragraph(advice)])
-
-
-def format_pvalue(pvalue: float) -> str:
-    return f"{pvalue:.3f}" if pvalue >= 0.001 else f"{pvalue:.2g}"
-
-
-def format_level(alpha: float) -> str:
-    return f"{100 * alpha:g}%"
 
 
 def finite_or_none(value: float | None) -> float | None:
@@ -73,14 +48,6 @@ class Conclusion:
     def rejected(self) -> bool:
         """Whether the verdict is "rejected"."""
         return self.verdict == "rejected"
-
-    @property
-    def headline(self) -> str:
-        """The verdict in one line."""
-        return (
-            f"Verdict: {self.verdict} at the {format_level(self.alpha)} level "
-            f"(p = {format_pvalue(self.pvalue)}, statistic {self.statistic:.4g})."
-        )
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values that strict JSON can hold."""

@@ -1,4 +1,4 @@
-"""The result of a search, and its report."""
+"""The result of a search."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
@@ -8,23 +8,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from causalanm.graphs.dag import Dag, Edge
-from causalanm.graphs.formats.arrow_text import quote, write_path
-from causalanm.reporting.verification import OTHER_CAUSES
-from causalanm.resampling.verdicts import paragraph, sections
+from causalanm.reporting.search import discovery_report
+from causalanm.reporting.text import as_text
 from causalanm.tables.columns import plain_names
 from causalanm.verification.verify import Verification
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
-
-_METHODS = {
-    "exact": "exact search for the best score",
-    "local": "local search for the best score",
-    "resit": "RESIT",
-}
-# Edges outside the DAG are listed if at least this share of the subsamples has them.
-_NOTABLE_SHARE = 0.3
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -61,6 +52,12 @@ class Discovery:
         """The edges whose direction the data do not settle."""
         return self._undecided()
 
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        """The notes on the search, and those on the verification."""
+        checked = self.verification.notes if self.verification else ()
+        return tuple(dict.fromkeys([*self.notes, *checked]))
+
     def _records(self) -> list[dict[str, Any]]:
         others = [edge for edge in self.stability if edge not in self.graph.edges]
         return [
@@ -88,7 +85,7 @@ class Discovery:
             "order": plain_names(self.order),
             "method": self.method,
             "n_rows": self.n_rows,
-            "notes": self._all_notes(),
+            "notes": list(self.all_notes),
             "stability": [{"edge": plain_names(e), "share": s} for e, s in self.stability.items()],
             "verification": self.verification and self.verification.to_dict(),
         }
@@ -99,56 +96,5 @@ class Discovery:
 
         return plot_discovery(self)
 
-    def _all_notes(self) -> list[str]:
-        checked = self.verification.notes if self.verification else ()
-        return list(dict.fromkeys([*self.notes, *checked]))
-
-    def _table(self) -> str:
-        cells = [["edge", "direction", f"in {self.n_subsamples} halves" * bool(self.n_subsamples)]]
-        # The score's margin settles nothing if the model that it assumes is rejected.
-        settled = "favoured" if self.verification and self.verification.rejected else "settled"
-        for row in self._records():
-            edge, share = (row["cause"], row["effect"]), row["stability"]
-            if not row["in_dag"] and (share < _NOTABLE_SHARE or edge[::-1] in self.undecided):
-                continue
-            state = (
-                settled if row["settled"] else "undecided" if row["in_dag"] else "not in the DAG"
-            )
-            text = write_path(edge)
-            if state == "undecided":
-                text = " -- ".join(map(quote, edge))
-                share = share if share is None else share + self.stability.get(edge[::-1], 0)
-            cells.append([text, state, "" if share is None else f"{share:.0%}"])
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ["    " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-        return "\n".join(lines) if len(cells) > 1 else "    (no edges)"
-
-    def _advice(self) -> str:
-        if self.verification is None:
-            return "This DAG has not been tested. Verify it before you rely on it."
-        if self.verification.rejected:
-            return (
-                "Nothing that the search found fits: even its best DAG is rejected. This can mean "
-                f"that {OTHER_CAUSES}. Treat the edges as leads and not as findings, and verify "
-                "this DAG for a diagnosis of where it fails."
-            )
-        if self.verification.verdict == "inconclusive":
-            return "These data cannot settle whether this DAG fits. Act on the note above."
-        open_edges = " Settle the undecided edges with subject knowledge or an experiment."
-        return (
-            "The data are consistent with this DAG, but a p-value after a search is optimistic. "
-            "Use it as a working model, and confirm it on fresh data."
-            + open_edges
-            * bool(self.undecided)
-        )
-
     def __repr__(self) -> str:
-        n_edges = len(self.graph.edges)
-        title = paragraph(
-            f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(self.graph.nodes)} "
-            f"variables, found on {self.n_rows:,} rows by {_METHODS[self.method]}."
-        )
-        verdict = [self.verification.headline] if self.verification else []
-        return sections(
-            "\n\n".join([title, self._table(), *verdict]), self._all_notes(), self._advice()
-        )
+        return as_text(discovery_report(self))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from causalanm.graphs.formats.arrow_text import quote, write_path
 from causalanm.mechanisms.choice import NOISES
-from causalanm.resampling.verdicts import format_pvalue, sections
+from causalanm.reporting.search import orientation_report
+from causalanm.reporting.text import as_text
 from causalanm.tables.columns import plain_names
 from causalanm.verification.verify import Verification
 
@@ -81,26 +81,4 @@ class Orientation:
         return plot_orientation(self)
 
     def __repr__(self) -> str:
-        cause, effect = self.edge
-        lines = [
-            f"    p = {format_pvalue(test.pvalue)}  {test.graph}, {noise} noise  ({test.verdict})"
-            for (_, noise), test in sorted(self.verifications.items())
-        ]
-        leaning = f"The data lean towards {write_path((cause, effect))}, which is only a hint."
-        verdict = self.verdict
-        if verdict == "both fit":
-            advice = (
-                f"These data cannot tell cause from effect. {leaning} Decide with subject "
-                "knowledge, an experiment or more rows."
-            )
-        elif verdict == "neither fits":
-            advice = (
-                "A third variable may drive both, or the noise may enter in another way. "
-                f"{leaning} Add the variables that you suspect, and search again."
-            )
-        elif verdict == "inconclusive":
-            advice = f"{leaning} Act on the note above, and retry."
-        else:
-            verdict = f"{quote(cause)} causes {quote(effect)}"
-            advice = "Only this direction fits. Rely on it if no third variable drives both."
-        return sections("\n".join([f"Verdict: {verdict}.", *lines]), self.notes, advice)
+        return as_text(orientation_report(self))

@@ -9,6 +9,7 @@ import pandas as pd
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.formats import arrow_text
 from causalanm.reporting.diagnosis import diagnosis_report
+from causalanm.reporting.text import as_text
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
 from causalanm.verification.symptoms import Symptom
@@ -109,4 +110,4 @@ class Diagnosis:
         return plot_diagnosis(self)
 
     def __repr__(self) -> str:
-        return diagnosis_report(self)
+        return as_text(diagnosis_report(self))

@@ -9,6 +9,7 @@ import pandas as pd
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.formats import arrow_text
 from causalanm.independence.nulls.outcomes import Evidence
+from causalanm.reporting.text import as_text
 from causalanm.reporting.verification import ranking_report
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
@@ -137,4 +138,4 @@ class Ranking:
         return leaders
 
     def __repr__(self) -> str:
-        return ranking_report(self)
+        return as_text(ranking_report(self))

@@ -16,7 +16,9 @@ from causalanm.independence.procedures import resolve_test
 from causalanm.model.fits import FitCache
 from causalanm.model.node_model import NodeModel
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.text import as_text
 from causalanm.reporting.verification import verification_report
+from causalanm.reporting.wording import headline
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
 from causalanm.tables.columns import Data, Groups, Table, plain_names
@@ -106,8 +108,13 @@ class Verification(Conclusion):
 
         return plot_verification(self)
 
+    @property
+    def headline(self) -> str:
+        """The verdict in one line."""
+        return headline(self)
+
     def __repr__(self) -> str:
-        return verification_report(self)
+        return as_text(verification_report(self))
 
 
 def verify_dag(

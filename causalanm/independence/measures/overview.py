@@ -18,8 +18,9 @@ from causalanm.independence.measures.kernel_measures import (
     dhsic_of,
 )
 from causalanm.independence.statistics.copula import BANDWIDTHS, Ranks, Sigma
+from causalanm.reporting.independence import measures_report
+from causalanm.reporting.text import as_text
 from causalanm.resampling.plan import Seed, generator
-from causalanm.resampling.verdicts import sections
 from causalanm.tables.columns import Data, Table
 
 
@@ -39,9 +40,7 @@ class DependenceMeasures:
         return {"values": dict(self.values), "notes": list(self.notes)}
 
     def __repr__(self) -> str:
-        table = "\n".join(f"{value:9.4f}  {name}" for name, value in self.values.items())
-        advice = "All are near 0 under independence. They measure strength, and are not tests."
-        return sections(table, self.notes, advice)
+        return as_text(measures_report(self))
 
 
 def _if_normal(ranks: Ranks, sigma: Sigma) -> float:

@@ -120,7 +120,7 @@ def _hand_over(
 def choose(
     test: str, method: str, variables: Sequence[Variable], alpha: float, *, independent_rows: bool
 ) -> Choice:
-    """Settle `method` for the test with this key of `TEST_NAMES`."""
+    """Settle `method` for `test`, as `resolve_test` names it."""
     if test != "cgkdm":
         check_contrast(variables)
     notes = []

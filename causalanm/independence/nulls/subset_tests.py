@@ -10,6 +10,7 @@ from causalanm.compute.arrays import Floats
 from causalanm.compute.threads import Progress
 from causalanm.independence.kernels.variables import Variable, with_rare_levels
 from causalanm.independence.statistics.interactions import LargestInteraction
+from causalanm.reporting.notes import only_trends
 from causalanm.resampling.driver import Null, draw, usable
 from causalanm.resampling.plan import Plan
 from causalanm.resampling.pvalues import can_reject, max_t_pvalues
@@ -95,5 +96,5 @@ def judge_subsets(
         return subsets, *row_plan.judge(tests, lambda other: search(other).pvalue, alpha)
     dependent = list(filter(survives, found))
     subsets |= {names: replace(subsets[names], dependent=True) for names in dependent}
-    withheld = (row_plan.trend_note,) if len(dependent) < len(found) else ()
+    withheld = (only_trends(row_plan.trending),) if len(dependent) < len(found) else ()
     return subsets, "rejected" if dependent else "inconclusive", (*row_plan.notes, *withheld)

@@ -24,7 +24,7 @@ from causalanm.reporting.figures.style import (
     VERDICT_COLOURS,
     new_figure,
 )
-from causalanm.resampling.verdicts import format_level, format_pvalue
+from causalanm.reporting.wording import format_level, format_pvalue
 
 if TYPE_CHECKING:
     from causalanm.search.discovery import Discovery

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from causalanm.reporting.figures.labels import display_width, fitting, plain, shortened, with_fonts
 from causalanm.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, new_figure
-from causalanm.resampling.verdicts import format_level
+from causalanm.reporting.wording import format_level
 
 if TYPE_CHECKING:
     from causalanm.verification.ranking import RankedDag, Ranking

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 
 from causalanm.reporting.figures.labels import plain, shortened, with_fonts
 from causalanm.reporting.figures.style import BLUE, GREY, INK, PALE, RED, new_figure
-from causalanm.resampling.verdicts import format_level
+from causalanm.reporting.wording import format_level
 
 if TYPE_CHECKING:
     from causalanm.independence.subsets import DependentSubsets

@@ -1,0 +1,77 @@
+"""The longer notes that go with a verdict. The statistics decide when each applies."""
+
+from collections.abc import Collection, Hashable
+
+from causalanm.errors import listing
+from causalanm.reporting.wording import format_pvalue
+
+Names = Collection[Hashable]
+
+UNMOVED = (
+    "Reordering these rows hardly changes the statistic, so even a perfect link could not have "
+    "been found. That happens when nearly all rows of a column are alike, or when a series repeats "
+    "one short pattern. It takes more varied rows."
+)
+RESIDUALS_NULL = (
+    "The residuals null ignores that the residuals were fitted. With skewed or heavy-tailed noise "
+    "it rejects true DAGs too often; the refit null does not."
+)
+APPROXIMATE = (
+    "With this many rows, the statistic is approximated from low-rank factors, and resampling "
+    "stops once the verdict is settled."
+)
+
+
+def too_few_rows(n_rows: int, enough: int) -> str:
+    return (
+        f"{n_rows} rows are too few for a non-rejection to mean anything. "
+        f"It takes at least {enough}, and usually 100 or more."
+    )
+
+
+def autocorrelated(names: Names) -> str:
+    return f"{listing(names)} show autocorrelation: neighbouring rows are alike."
+
+
+def only_trends(names: Names) -> str:
+    return (
+        f"{listing(names)} are autocorrelated in a way that acts as a trend or a season, and "
+        "unrelated trends look related. No link could be shown apart from that. Analyse their "
+        'changes from row to row, or use --rows independent (rows="independent") if the table is '
+        "merely sorted."
+    )
+
+
+def order_matters(doubt: str, as_independent: float, as_series: float) -> str:
+    return (
+        f"{doubt} Taken as independent rows they give p = {format_pvalue(as_independent)}, and as "
+        f"a series p = {format_pvalue(as_series)}. Say which they are: --rows series "
+        '(rows="series" in Python) if they are in order of time or place, --rows independent if '
+        "their order means nothing, or --groups with the column that labels clusters."
+    )
+
+
+def few_groups(n_groups: int, unseen: Names = ()) -> str:
+    """`unseen` are the variables whose link would lie between the groups, if any."""
+    few = f"With {n_groups} groups, a link between their averages cannot be tested"
+    if not unseen:
+        return f"{few}. The test looks within the groups."
+    return (
+        f"{few} for {listing(unseen)}, and that is where a link would lie. It takes more groups. "
+        "To ask only about links within them, take each group's mean off its rows."
+    )
+
+
+def interpolates(regressor: str, names: Names) -> str:
+    return (
+        f"The {regressor} interpolates: it passes through the rows of {listing(names)} and leaves "
+        "no noise to test, so any DAG would pass. Choose a smoother regressor, such as a tree with "
+        "larger leaves, or use the default."
+    )
+
+
+def between_groups_only(regressor: str) -> str:
+    return (
+        f"The {regressor} is tested between the groups only. Within them, the default GAM stands "
+        "in for it, as each group needs a level of its own."
+    )

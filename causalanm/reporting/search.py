@@ -1,0 +1,108 @@
+"""Searches and orientations in words."""
+
+from typing import TYPE_CHECKING
+
+from causalanm.graphs.formats.arrow_text import quote, write_path
+from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
+from causalanm.reporting.wording import (
+    OTHER_CAUSES,
+    format_pvalue,
+    headline,
+)
+
+if TYPE_CHECKING:
+    from causalanm.search.discovery import Discovery
+    from causalanm.search.orientation import Orientation
+
+_METHODS = {
+    "exact": "exact search for the best score",
+    "local": "local search for the best score",
+    "resit": "RESIT",
+}
+# Edges outside the DAG are listed if at least this share of the subsamples has them.
+_NOTABLE_SHARE = 0.3
+
+
+def _edge_table(result: "Discovery") -> Table:
+    # The score's margin settles nothing if the model that it assumes is rejected.
+    settled = "favoured" if result.verification and result.verification.rejected else "settled"
+    rows = []
+    for edge in dict.fromkeys([*result.graph.edges, *result.stability]):
+        share = result.stability.get(edge, 0.0)
+        if edge in result.undecided:
+            cells = [" -- ".join(map(quote, edge)), "undecided"]
+            share += result.stability.get(edge[::-1], 0.0)
+        elif edge in result.graph.edges:
+            cells = [write_path(edge), settled]
+        elif share >= _NOTABLE_SHARE and edge[::-1] not in result.undecided:
+            cells = [write_path(edge), "not in the DAG"]
+        else:
+            continue
+        rows.append([*cells, f"{share:.0%}"] if result.n_subsamples else cells)
+    if not rows:
+        return Table([["(no edges)"]], indented=True)
+    header = ["edge", "direction"]
+    if result.n_subsamples:
+        header.append(f"in {result.n_subsamples} halves")
+    return Table(rows, header=header, align="<<", indented=True)
+
+
+def _discovery_advice(result: "Discovery") -> str:
+    if result.verification is None:
+        return "This DAG has not been tested. Verify it before you rely on it."
+    if result.verification.rejected:
+        return (
+            "Nothing that the search found fits: even its best DAG is rejected. This can mean "
+            f"that {OTHER_CAUSES}. Treat the edges as leads and not as findings, and verify "
+            "this DAG for a diagnosis of where it fails."
+        )
+    if result.verification.verdict == "inconclusive":
+        return "These data cannot settle whether this DAG fits. Act on the note above."
+    advice = (
+        "The data are consistent with this DAG, but a p-value after a search is optimistic. "
+        "Use it as a working model, and confirm it on fresh data."
+    )
+    if result.undecided:
+        advice += " Settle the undecided edges with subject knowledge or an experiment."
+    return advice
+
+
+def discovery_report(result: "Discovery") -> list[Block]:
+    n_edges = len(result.graph.edges)
+    title = Paragraph(
+        f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(result.graph.nodes)} "
+        f"variables, found on {result.n_rows:,} rows by {_METHODS[result.method]}."
+    )
+    blocks: list[Block] = [title, _edge_table(result), Figure(result.plot)]
+    if result.verification:
+        blocks.append(Paragraph(headline(result.verification)))
+    return [*blocks, *closing(result.all_notes, _discovery_advice(result))]
+
+
+def orientation_report(result: "Orientation") -> list[Block]:
+    verdict = result.verdict
+    leaning = f"The data lean towards {write_path(result.edge)}, which is only a hint."
+    if verdict == "both fit":
+        advice = (
+            f"These data cannot tell cause from effect. {leaning} Decide with subject "
+            "knowledge, an experiment or more rows."
+        )
+    elif verdict == "neither fits":
+        advice = (
+            "A third variable may drive both, or the noise may enter in another way. "
+            f"{leaning} Add the variables that you suspect, and search again."
+        )
+    elif verdict == "inconclusive":
+        advice = f"{leaning} Act on the note above, and retry."
+    else:
+        verdict = " causes ".join(map(quote, result.edge))
+        advice = "Only this direction fits. Rely on it if no third variable drives both."
+    tests = [
+        [f"p = {format_pvalue(test.pvalue)}", f"{test.graph}, {noise} noise", f"({test.verdict})"]
+        for (_, noise), test in sorted(result.verifications.items())
+    ]
+    return [
+        *listed(f"Verdict: {verdict}.", tests),
+        Figure(result.plot),
+        *closing(result.notes, advice),
+    ]
