@@ -6,7 +6,10 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
+
+from causalanm.spelling import option
 
 _MOST_NAMES_LISTED = 12
 
@@ -29,12 +32,25 @@ def did_you_mean(name: object, known: Iterable[Hashable]) -> str:
     return f" Did you mean {by_spelling[nearest[0]]!r}?" if nearest else ""
 
 
-def check_choice(option: str, value: object, choices: Collection[str]) -> None:
-    """Refuse a `value` of `option` that is not among `choices`."""
+def check_among(subject: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a `value` that is not among `choices`. The message starts with `subject`."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(
-            f"{option} must be one of {listing(choices)}, not {value!r}."
+            f"{subject} must be one of {listing(choices)}, not {value!r}."
             + did_you_mean(value, choices)
+        )
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a `value` of the option `name` that is not among `choices`."""
+    check_among(option(name), value, choices)
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    """Refuse a `value` of the option `name` that is not a whole number from `least` to `most`."""
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(
+            f"{option(name)} must be a whole number from {least} to {most:,}, not {value!r}."
         )
 
 
@@ -48,7 +64,7 @@ def reading(path: object) -> Iterator[None]:
     except UnicodeError:
         raise InputError(
             f"{path} is not text in the expected encoding. Save it as UTF-8 text, or name its "
-            "encoding, as in --encoding cp1252 or --encoding utf-16."
+            f"encoding, as in {option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
         ) from None
     except LookupError as error:
         raise InputError(f"Cannot read {path}: {error}.") from None

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import causalanm
 
-LAYERS = ["errors", "compute", "graphs resampling", "tables", "smoothers independence datasets"]
-LAYERS += ["mechanisms", "model", "verification", "search", "reporting", "cli"]
+LAYERS = ["spelling", "errors", "compute", "graphs resampling", "tables"]
+LAYERS += ["smoothers independence datasets", "mechanisms", "model", "verification", "search"]
+LAYERS += ["reporting", "cli"]
 HEIGHT = {package: height for height, layer in enumerate(LAYERS) for package in layer.split()}
 ROOT = Path(causalanm.__file__).parent
 

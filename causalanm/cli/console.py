@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from causalanm.errors import InputError
+from causalanm.spelling import command_line
 
 _OUT_OF_MEMORY = (
     "There is not enough memory for this job. Use fewer rows, columns or --workers, or close "
@@ -48,14 +49,15 @@ def printing() -> Iterator[None]:
 
 
 class Program(click.Group):
-    """A group of commands that fail with one line and status 2."""
+    """A group of commands whose messages name flags, and that fail with one line and status 2."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # A name that the output's encoding lacks is escaped, as it already is on standard error.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            return super().main(*args, **kwargs)
+            with command_line():
+                return super().main(*args, **kwargs)
         except InputError as error:
             message = str(error)
         except MemoryError:

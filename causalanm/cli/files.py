@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import causalanm
-from causalanm.errors import InputError, check_choice, reading
+from causalanm.errors import InputError, check_among, reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,7 @@ def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "p
     encoding, sheet = settings.pop("encoding"), settings.pop("sheet")
     na = list(settings.pop("na")) or None
     if source.startswith("example:"):
-        check_choice("An example", source, _EXAMPLES)
+        check_among("An example", source, _EXAMPLES)
         table = causalanm.datasets.load_weather(extended=_EXAMPLES[source])
     elif source == "-" and sys.stdin is None:
         raise InputError("Cannot read standard input: it is closed.")

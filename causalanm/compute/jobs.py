@@ -4,14 +4,15 @@ import sys
 from collections.abc import Callable, Sequence
 
 from causalanm.compute.threads import Item, Progress, Result, map_threads, serial_blas
+from causalanm.spelling import ON_COMMAND_LINE, command_line
 
 # Few enough to send the data only now and then, and enough to lose little with a worker.
 _CHUNKS_PER_WORKER = 8
 
 
-def _each(function: Callable[[Item], Result], chunk: Sequence[Item]) -> list[Result]:
+def _each(function: Callable[[Item], Result], chunk: Sequence[Item], flags: bool) -> list[Result]:
     # BLAS on one thread also adds in the same order on every machine.
-    with serial_blas():
+    with serial_blas(), command_line(flags):
         return [function(item) for item in chunk]
 
 
@@ -35,9 +36,11 @@ def map_jobs(
         size = -(-len(items) // (_CHUNKS_PER_WORKER * max(1, joblib.effective_n_jobs(workers))))
     run = joblib.Parallel(workers, prefer="threads", return_as="generator", batch_size=1)
     chunks = (items[start : start + size] for start in range(0, len(items), size))
+    # Read here, as joblib draws the later chunks on threads of its own.
+    flags = ON_COMMAND_LINE.get()
     results: list[Result] = []
     with serial_blas():
-        for done in run(joblib.delayed(_each)(function, chunk) for chunk in chunks):
+        for done in run(joblib.delayed(_each)(function, chunk, flags) for chunk in chunks):
             results += done
             if progress:
                 progress(len(results), len(items))

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 
 from causalanm.errors import InputError
+from causalanm.spelling import option
 
 MOST_ROWS, MOST_VARIABLES = 10_000_000, 1000
 # Rows times columns.
@@ -74,7 +75,7 @@ def check_draws(n_resamples: int, n_variables: int) -> None:
     if n_resamples * (steps := n_variables - 1) > MOST_DRAWS:
         raise InputError(
             f"{n_resamples:,} resamples of the pairwise test's {steps} steps are over the limit of "
-            f"{MOST_DRAWS:,} draws. Set n_resamples to at most {MOST_DRAWS // steps:,}."
+            f"{MOST_DRAWS:,} draws. Set {option('n_resamples')} to at most {MOST_DRAWS // steps:,}."
         )
 
 

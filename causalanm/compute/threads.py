@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from threadpoolctl import ThreadpoolController
 
 from causalanm.errors import InputError
+from causalanm.spelling import ON_COMMAND_LINE, option
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,10 +26,18 @@ def count_workers(workers: int) -> int:
     """The number of threads that the `workers` option asks for, at most one per core."""
     if not isinstance(workers, Integral) or (workers < 1 and workers != -1):
         raise InputError(
-            f"workers must be a positive whole number, or -1 for all cores, not {workers!r}."
+            f"{option('workers')} must be a positive whole number, or -1 for all cores, "
+            f"not {workers!r}."
         )
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return (cores or 1) if workers == -1 else min(int(workers), cores or 1)
+
+
+def _pool(workers: int) -> ThreadPoolExecutor:
+    """Threads that word their messages as this one does."""
+    return ThreadPoolExecutor(
+        workers, initializer=ON_COMMAND_LINE.set, initargs=(ON_COMMAND_LINE.get(),)
+    )
 
 
 def map_threads(
@@ -39,7 +48,7 @@ def map_threads(
 ) -> list[Result]:
     """Apply `function` to each item, and return the results in the items' order."""
     # A pool per call leaves no thread behind, so the process can still fork safely.
-    pool = ThreadPoolExecutor(workers)
+    pool = _pool(workers)
     results = []
     try:
         apply = pool.map if workers > 1 and len(items) > 1 else map
@@ -56,7 +65,7 @@ def map_threads(
 
 def interruptibly(function: Callable[[], Result]) -> Result:
     """Run one long kernel on a thread, as Python sees Ctrl-C only between its own steps."""
-    pool = ThreadPoolExecutor(1)
+    pool = _pool(1)
     running = pool.submit(function)
     try:
         return running.result()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from itertools import combinations
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 
 from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import MOST_ROWS, MOST_VARIABLES, check_cells
-from causalanm.errors import InputError, check_choice
+from causalanm.errors import check_choice, check_whole
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
 from causalanm.resampling.plan import Seed, generator
 from causalanm.tables.scaling import Scale
@@ -53,17 +52,10 @@ _FUNCTIONS: dict[str, Callable[[Generator, Floats], Floats]] = {
 }
 
 
-def _whole(option: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(
-            f"{option} must be a whole number from {least} to {most:,}, not {value!r}."
-        )
-
-
 def random_dag(n_nodes: int, n_edges: int, *, rng: Seed = None) -> "nx.DiGraph[Any]":
     """A DAG on x0, x1, ... whose edges join random pairs, along a random order."""
-    _whole("n_nodes", n_nodes, 2, MOST_VARIABLES)
-    _whole("n_edges", n_edges, 0, n_nodes * (n_nodes - 1) // 2)
+    check_whole("n_nodes", n_nodes, 2, MOST_VARIABLES)
+    check_whole("n_edges", n_edges, 0, n_nodes * (n_nodes - 1) // 2)
     stream, names = generator(rng), tuple(f"x{node}" for node in range(n_nodes))
     pairs = list(combinations([names[node] for node in stream.permutation(n_nodes)], 2))
     edges = tuple(pairs[i] for i in stream.choice(len(pairs), n_edges, replace=False))
@@ -99,7 +91,7 @@ def simulate(
     """
     check_choice("functions", functions, _FUNCTIONS)
     check_choice("noise", noise, NOISES)
-    _whole("n_rows", n_rows, 3, MOST_ROWS)
+    check_whole("n_rows", n_rows, 3, MOST_ROWS)
     graph, stream = as_dag(dag), generator(rng)
     check_cells(n_rows, len(graph.nodes))
 

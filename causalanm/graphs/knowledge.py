@@ -7,18 +7,18 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from itertools import chain, filterfalse, permutations
 from typing import Any
 
-from causalanm.errors import InputError, check_choice, did_you_mean, listing
+from causalanm.errors import InputError, check_among, did_you_mean, listing
 from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
 from causalanm.graphs.files import read_text
 from causalanm.graphs.formats.arrow_text import write_path
 
 
-def _edges(option: str, given: GraphLike) -> tuple[Edge, ...]:
+def _edges(kind: str, given: GraphLike) -> tuple[Edge, ...]:
     if isinstance(given, list | tuple) and all(isinstance(each, str) for each in given):
         given = "\n".join(given)
     graph = listed_graph(given)
     if isinstance(given, str) and (lone := set(graph.nodes).difference(*graph.edges)):
-        raise InputError(f"{option} takes edges such as 'a -> b', and {listing(lone)} is in none.")
+        raise InputError(f"Write the {kind} edges as in 'a -> b': {listing(lone)} is in no edge.")
     return graph.edges
 
 
@@ -72,7 +72,7 @@ class Knowledge:
                 f'{os.fspath(path)} is not TOML with lines such as required = "a -> b": {error}.'
             ) from None
         for key in content:
-            check_choice(f"A key in {os.fspath(path)}", key, ("required", "forbidden", "tiers"))
+            check_among(f"A key in {os.fspath(path)}", key, ("required", "forbidden", "tiers"))
         return cls(**content)
 
     def comes_later(self, node: Hashable, other: Hashable) -> bool:

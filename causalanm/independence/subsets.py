@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
-from causalanm.errors import InputError
+from causalanm.errors import InputError, check_whole
 from causalanm.independence.kernels.options import BandwidthOption, KernelOption, prepare
 from causalanm.independence.kernels.variables import Variable, needs_permutation
 from causalanm.independence.nulls.methods import FEWEST_FOR_A_FAR_TAIL, MOST_PERMUTED_ROWS
@@ -27,6 +26,7 @@ from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import (
     Conclusion,
 )
+from causalanm.spelling import option
 from causalanm.tables.columns import Data, Groups, Table, plain_names
 
 if TYPE_CHECKING:
@@ -94,14 +94,11 @@ def _sizes(d: int, max_size: int | None) -> range:
 
     if max_size is None:
         max_size = max(size for size in (2, 3, 4) if count(size) <= _DEFAULT_SUBSETS)
-    if not isinstance(max_size, Integral) or not 2 <= max_size <= LARGEST_SUBSET:
-        raise InputError(
-            f"max_size must be a whole number from 2 to {LARGEST_SUBSET}, not {max_size!r}."
-        )
+    check_whole("max_size", max_size, 2, LARGEST_SUBSET)
     if count(max_size) > _MOST_SUBSETS:
         raise InputError(
             f"{d} variables have {count(max_size):,} subsets of 3 to {max_size}, over the limit of "
-            f"{_MOST_SUBSETS:,}. Lower max_size or use fewer variables."
+            f"{_MOST_SUBSETS:,}. Lower {option('max_size')} or use fewer variables."
         )
     return range(2, min(max_size, d) + 1)
 

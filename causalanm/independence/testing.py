@@ -24,9 +24,11 @@ from causalanm.independence.procedures import (
 from causalanm.independence.results import IndependenceResult, Step
 from causalanm.independence.statistics.copula import Sigma, limit_moments, rankable
 from causalanm.independence.statistics.dhsic import Solvable
+from causalanm.reporting.notes import many_variables
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.schemes import BOOTSTRAPS
+from causalanm.spelling import option
 from causalanm.tables.columns import Data, Groups, Table
 
 
@@ -113,9 +115,13 @@ def independence_test(
     check_method(test, method)
     copula = test == "cgkdm"
     if sigma is not None and not copula:
-        raise InputError("sigma belongs to the cgkdm test. The other tests take bandwidth.")
+        raise InputError(
+            f"{option('sigma')} belongs to the cgkdm test. The others take {option('bandwidth')}."
+        )
     if copula and (bandwidth is not None or not isinstance(kernel, str) or kernel != "auto"):
-        raise InputError("The cgkdm test has its own kernel on ranks. Set its bandwidth by sigma.")
+        raise InputError(
+            f"The cgkdm test has its own kernel on ranks. Set its bandwidth by {option('sigma')}."
+        )
     plan = Plan.checked(n_resamples, alpha, rng, workers)
     # Ranks need no bandwidth, so any will do for them.
     table = Table(data, missing, groups)
@@ -153,10 +159,7 @@ def independence_test(
     pair = outcome.strongest_pair if verdict == "rejected" else None
     notes = [*prepared.notes, *row_notes, *choice.notes]
     if test == "dhsic" and d > MOST_VARIABLES_FOR_DHSIC and verdict != "rejected":
-        notes.append(
-            f"On {d} variables dHSIC can miss even a strongly dependent pair. "
-            "independence_test, with its default test, keeps its power."
-        )
+        notes.append(many_variables(d))
     chosen, reported = outcome.procedure, outcome.reported
     return IndependenceResult(
         statistic=reported.value,

@@ -9,13 +9,13 @@ from causalanm.reporting.wording import (
     format_pvalue,
 )
 from causalanm.resampling.verdicts import verdict_of
+from causalanm.spelling import option
 
 if TYPE_CHECKING:
     from causalanm.verification.diagnosis import Diagnosis, Edit
     from causalanm.verification.symptoms import Symptom
 
 _MOST_SHOWN = 8
-_LOCATION_SCALE = '--noise location-scale (noise="location-scale")'
 
 
 def _table(title: str, rows: Sequence[tuple[float, *tuple[str, ...]]]) -> list[Block]:
@@ -53,10 +53,9 @@ def _advice(diagnosis: "Diagnosis") -> str:
     repairs, looks_like = diagnosis.repairs, diagnosis.looks_like
     pvalue, alpha = diagnosis.location_scale_pvalue, diagnosis.verification.alpha
     spread_passes = pvalue is not None and verdict_of(pvalue, alpha) != "rejected"
+    flexible = option("noise", "location-scale")
     if looks_like in ("missing edge", "reversed edge"):
-        rival = (
-            f"Or keep the DAG, which also passes with {_LOCATION_SCALE}. " if spread_passes else ""
-        )
+        rival = f"Or keep the DAG, which also passes with {flexible}. " if spread_passes else ""
         return (
             f"This looks like a {looks_like}. If it makes sense in your field, "
             f"{_unbroken(repairs[0])}. {rival}The edit was chosen on these data, so confirm it on "
@@ -65,7 +64,7 @@ def _advice(diagnosis: "Diagnosis") -> str:
     if looks_like == "changing spread" and spread_passes:
         return (
             "This looks like changing spread, and not like a wrong arrow: the DAG passes once the "
-            f"size of the noise may vary. Keep the DAG, and use {_LOCATION_SCALE}."
+            f"size of the noise may vary. Keep the DAG, and use {flexible}."
         )
     pair = diagnosis.dependences[0].nodes if diagnosis.dependences else ()
     who = " and ".join(map(quote, pair)) or "several of these variables"

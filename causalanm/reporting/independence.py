@@ -10,6 +10,7 @@ from causalanm.reporting.wording import (
     headline,
     more_rows,
 )
+from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     from causalanm.independence.measures.overview import DependenceMeasures
@@ -31,9 +32,10 @@ def _independence_advice(result: "IndependenceResult") -> str:
     clearest = ""
     if result.strongest_pair:
         clearest = ", most clearly {} and {}".format(*result.strongest_pair)
+    subsets = spelled(python="dependent_subsets", command="--subsets")
     return (
         f"These variables are related{clearest}. Do not treat them as independent; to learn "
-        "which ones, look for dependent subsets (--subsets), and for what may cause what, "
+        f"which ones, look for dependent subsets ({subsets}), and for what may cause what, "
         "rank the DAGs on them."
     )
 

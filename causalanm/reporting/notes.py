@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable
 
 from causalanm.errors import listing
 from causalanm.reporting.wording import format_pvalue
+from causalanm.spelling import option, spelled
 
 Names = Collection[Hashable]
 
@@ -29,6 +30,14 @@ def too_few_rows(n_rows: int, enough: int) -> str:
     )
 
 
+def many_variables(n_variables: int) -> str:
+    default = spelled(python="independence_test, with its default test,", command="--test auto")
+    return (
+        f"On {n_variables} variables dHSIC can miss even a strongly dependent pair. {default} "
+        "keeps its power."
+    )
+
+
 def autocorrelated(names: Names) -> str:
     return f"{listing(names)} show autocorrelation: neighbouring rows are alike."
 
@@ -37,17 +46,17 @@ def only_trends(names: Names) -> str:
     return (
         f"{listing(names)} are autocorrelated in a way that acts as a trend or a season, and "
         "unrelated trends look related. No link could be shown apart from that. Analyse their "
-        'changes from row to row, or use --rows independent (rows="independent") if the table is '
-        "merely sorted."
+        f"changes from row to row, or use {option('rows', 'independent')} if the table is merely "
+        "sorted."
     )
 
 
 def order_matters(doubt: str, as_independent: float, as_series: float) -> str:
     return (
         f"{doubt} Taken as independent rows they give p = {format_pvalue(as_independent)}, and as "
-        f"a series p = {format_pvalue(as_series)}. Say which they are: --rows series "
-        '(rows="series" in Python) if they are in order of time or place, --rows independent if '
-        "their order means nothing, or --groups with the column that labels clusters."
+        f"a series p = {format_pvalue(as_series)}. Say which they are: {option('rows', 'series')} "
+        f"if they are in order of time or place, {option('rows', 'independent')} if their order "
+        f"means nothing, or {option('groups')} with the column that labels clusters."
     )
 
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from causalanm.spelling import spelled
+
 if TYPE_CHECKING:
     from causalanm.resampling.verdicts import Conclusion
 
@@ -38,4 +40,4 @@ def more_rows(n_hidden: int) -> str:
     """The footer of a table that leaves out `n_hidden` rows, if it leaves out any."""
     if n_hidden <= 0:
         return ""
-    return f"... and {n_hidden:,} more, listed by to_frame() or --json."
+    return f"... and {n_hidden:,} more, listed by {spelled(python='to_frame()', command='--json')}."

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
 from causalanm.compute.threads import count_workers
-from causalanm.errors import InputError
+from causalanm.errors import InputError, check_whole
+from causalanm.spelling import option, spelled
 
 Seed = np.random.Generator | int | None
 
@@ -20,8 +21,9 @@ def generator(rng: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
+        others = spelled(python=", a NumPy Generator or None", command="")
         raise InputError(
-            f"rng must be a whole number from 0 up, a NumPy Generator or None, not {rng!r}."
+            f"{option('rng')} must be a whole number from 0 up{others}, not {rng!r}."
         ) from None
 
 
@@ -44,15 +46,14 @@ class Plan:
         """The plan for a user's options."""
         if not isinstance(alpha, Real) or not 0 < alpha < 1:
             raise InputError(
-                f"alpha must lie strictly between 0 and 1, not {alpha!r}. For 5%, give 0.05."
+                f"{option('alpha')} must lie strictly between 0 and 1, not {alpha!r}. "
+                "For 5%, give 0.05."
             )
         if alpha < _SMALLEST_ALPHA:
-            raise InputError(f"alpha must be at least {_SMALLEST_ALPHA:g}, not {alpha!r}.")
-        if not isinstance(n_resamples, Integral) or not 1 <= n_resamples <= MOST_RESAMPLES:
             raise InputError(
-                f"n_resamples must be a whole number from 1 to {MOST_RESAMPLES:,}, "
-                f"not {n_resamples!r}."
+                f"{option('alpha')} must be at least {_SMALLEST_ALPHA:g}, not {alpha!r}."
             )
+        check_whole("n_resamples", n_resamples, 1, MOST_RESAMPLES)
         seed = int(generator(rng).integers(2**63))
         return cls(int(n_resamples), float(alpha), seed, count_workers(workers))
 
@@ -61,8 +62,9 @@ class Plan:
         needed = fewest_resamples(self.alpha, n_comparisons)
         if self.n_resamples < needed:
             shared = f", shared among {n_comparisons} comparisons" if n_comparisons > 1 else ""
-            more = f"Set n_resamples to at least {needed}, or raise alpha."
+            more = f"Set {option('n_resamples')} to at least {needed}, or raise"
+            way_out = f"{more if needed <= MOST_RESAMPLES else 'Raise'} {option('alpha')}"
             raise InputError(
-                f"{self.n_resamples} resamples are too few for alpha = {self.alpha:g}{shared}: "
-                f"nothing could be rejected. {more if needed <= MOST_RESAMPLES else 'Raise alpha.'}"
+                f"{self.n_resamples} resamples are too few for a level of {self.alpha:g}{shared}: "
+                f"nothing could be rejected. {way_out}."
             )

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,7 +12,7 @@ from causalanm.compute.jobs import map_jobs
 from causalanm.compute.limits import check_fits, check_search
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
-from causalanm.errors import InputError
+from causalanm.errors import InputError, check_whole
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
@@ -25,6 +24,7 @@ from causalanm.search.by_score import MOST_NODES_EXACTLY, ScoreSearch
 from causalanm.search.dependent_rows import ParentChoice
 from causalanm.search.discovery import Discovery
 from causalanm.search.score import MOST_ROWS, Parents, Sample
+from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.options import Options
@@ -85,14 +85,11 @@ def _search(
     progress: bool,
 ) -> Discovery:
     plan, regressor = options.plan, options.regressor
-    if not isinstance(stability, Integral) or not 0 <= stability <= MOST_SUBSAMPLES:
-        raise InputError(
-            f"stability must be a whole number up to {MOST_SUBSAMPLES:,}, not {stability!r}."
-        )
+    check_whole("stability", stability, 0, MOST_SUBSAMPLES)
     if len(table.names) > (most := sinks.MOST_NODES if method == "resit" else MOST_NODES):
         raise InputError(
             f"{len(table.names):,} variables are over the limit of {most} for {method}. Choose "
-            "some columns (--columns)."
+            + spelled(python="some columns.", command="some columns with --columns.")
         )
     by_name = knowledge_about(knowledge, table.names)
     if verify:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from causalanm.compute.limits import check_shapes, check_variables
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
+from causalanm.spelling import option
 from causalanm.tables.checks import Column, Rows, checked_column, is_missing
 from causalanm.tables.redundancy import redundancies
 
@@ -117,8 +118,8 @@ class Table:
                 problems.append(f"Column {count}, the first in row {gap.argmax() + 1}.")
         if not self._drop and gaps:
             problems[-1] += (
-                f" To drop the incomplete rows, {n - len(rows)} in all, use --missing drop "
-                '(missing="drop" in Python).'
+                f" To drop the incomplete rows, {n - len(rows)} in all, use "
+                f"{option('missing', 'drop')}."
             )
         elif len(rows) < fewest_rows:
             why = f" complete ones ({'; '.join(counts)})" if gaps else ""

@@ -30,6 +30,7 @@ from causalanm.independence.procedures import resolve_test
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
 from causalanm.resampling.plan import Plan, Seed
+from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.verification.cautions import method_notes
 from causalanm.verification.options import Options
@@ -63,10 +64,14 @@ def _admitted(names: tuple[Hashable, ...], known: Knowledge, has_knowledge: bool
         count = count_dags(min(d, 6))
     if count > MOST_DAGS:
         left = f", and the knowledge leaves over {MOST_DAGS:,}" if has_knowledge else ""
+        ways_out = spelled(
+            python="choose at most 5 columns, add knowledge, or list the DAGs to compare in dags",
+            command="choose at most 5 columns (--columns), add knowledge (--tier, --forbid), or "
+            "list the DAGs to compare (--dag once for each)",
+        )
         raise InputError(
             f"{d} variables have {describe_count(d)} DAGs{left}, too many to rank. Search with "
-            "discover, choose at most 5 columns (--columns), add knowledge (--tier, --forbid), "
-            "or list the DAGs to compare (dags=, or --dag once for each)."
+            f"discover, {ways_out}."
         )
     _check_parts(count * (d + len(known.required)))
     return list(all_dags(names, known))

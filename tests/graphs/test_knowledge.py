@@ -29,7 +29,7 @@ def test_ranking_goes_past_five_variables(rng):
         ({"required": "a -> b -> a"}, "cycle"),
         ({"tiers": [["a"], ["a", "b"]]}, "'a' is in more than one"),
         ({"tiers": "ab"}, "list of lists"),
-        ({"forbidden": "a, b"}, "takes edges"),
+        ({"forbidden": "a, b"}, "forbidden edges as in"),
     ],
 )
 def test_contradictions(options, message):

@@ -176,7 +176,7 @@ def test_r_keeps_both_meanings_of_na_apart(read):
 
 def test_bare_na_among_codes_is_ambiguous(read):
     text = "region,y\nEU,1\nNA,2\nAS,7\n"
-    with pytest.raises(InputError, match=r"'region'.*'AS', 'EU'.*--na"):
+    with pytest.raises(InputError, match=r"'region'.*'AS', 'EU'.*na=\"NA\""):
         read(text)
     assert cells(read(text, na="NA").region) == ["EU", None, "AS"]
     assert cells(read(text, na="").region) == cells(read(text, na=[]).region) == ["EU", "NA", "AS"]

@@ -41,7 +41,7 @@ def test_missing_values_stay_missing(read):
 
 def test_another_encoding_must_be_named(read):
     content = "Höhe,b\n1,2\n".encode("cp1252")
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match='encoding="cp1252"'):
         read(content)
     assert list(read(content, encoding="cp1252")) == ["Höhe", "b"]
 

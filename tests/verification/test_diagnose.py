@@ -29,7 +29,7 @@ def test_changing_spread(rng):
     a = rng.uniform(-2, 2, 400)
     diagnosis = diagnose({"a": a, "b": a**2 + np.exp(a / 2) * rng.normal(size=400)}, "a -> b")
     assert diagnosis.looks_like == "changing spread"
-    assert "--noise location-scale" in " ".join(str(diagnosis).split())
+    assert 'noise="location-scale"' in " ".join(str(diagnosis).split())
 
 
 def test_interaction(rng):

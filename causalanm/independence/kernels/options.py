@@ -13,6 +13,7 @@ from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import check_grams
 from causalanm.errors import InputError, check_choice, did_you_mean
 from causalanm.independence.kernels.variables import Gram, Points, Variable
+from causalanm.spelling import option, spelled
 from causalanm.tables.checks import Column
 from causalanm.tables.columns import Table
 from causalanm.tables.outliers import without_codes
@@ -38,13 +39,13 @@ class Prepared:
     notes: tuple[str, ...]
 
 
-def _per_variable(option: str, value: Any, names: list[Hashable], default: Any) -> list[Any]:
+def _per_variable(argument: str, value: Any, names: list[Hashable], default: Any) -> list[Any]:
     """Spell out an option given once, once per variable, or by name."""
     if isinstance(value, Mapping):
         for name in value:
             if name not in names:
                 raise InputError(
-                    f"{option} is given for {name!r}, which is not a variable."
+                    f"{option(argument)} is given for {name!r}, which is not a variable."
                     + did_you_mean(name, names)
                 )
         return [value.get(name, default) for name in names]
@@ -52,7 +53,7 @@ def _per_variable(option: str, value: Any, names: list[Hashable], default: Any) 
         return [value] * len(names)
     if len(value) != len(names):
         raise InputError(
-            f"{option} has {len(value)} entries for {len(names)} variables. "
+            f"{option(argument)} has {len(value)} entries for {len(names)} variables. "
             "Give one for all of them, or one each."
         )
     return list(value)
@@ -87,7 +88,10 @@ def _with_kernel(column: Column, kernel: Kernel, bandwidth: float | None) -> Var
         return _from_matrix(column, kernel(rows, rows), "kernel function's result", way_out)
     check_choice("kernel", kernel, KERNELS)
     if kernel == "precomputed":
-        way_out = "Give a list or mapping with a Gram matrix in place of that variable."
+        way_out = spelled(
+            python="Give a list or mapping with a Gram matrix in place of that variable.",
+            command="Save a Gram matrix with numpy.save, and name its file with --gram.",
+        )
         return _from_matrix(column, column.values.T, "precomputed kernel", way_out)
     if kernel == "discrete" or (kernel == "auto" and column.categorical):
         return Points(column.name, column.values, 0.0)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import check_variables
 from causalanm.compute.threads import interruptibly, serial_blas
-from causalanm.errors import InputError, check_choice
+from causalanm.errors import InputError, check_choice, check_whole
 from causalanm.independence.kernels.options import BandwidthOption, KernelOption, prepare
 from causalanm.independence.kernels.pair_sum import pair_sums
 from causalanm.independence.kernels.variables import Points, Variable
@@ -26,6 +26,7 @@ from causalanm.independence.statistics.dhsic import scale_exponents
 from causalanm.independence.statistics.low_rank import FINE
 from causalanm.resampling.plan import Seed, generator
 from causalanm.resampling.streams import unchanged
+from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Table
 
 # A measure is computed once, so it can afford every pair of this many rows.
@@ -70,7 +71,7 @@ def check_paired_rows(n: int, measure: str) -> None:
     if n > MOST_PAIRED_ROWS:
         raise InputError(
             f"{measure} compares all pairs of rows, and takes at most {MOST_PAIRED_ROWS:,} rows. "
-            "Use a random sample, or cgkdm."
+            f"Use a random sample, or {spelled(python='cgkdm', command='CGKDM')}."
         )
 
 
@@ -203,15 +204,9 @@ def copula_mmd_of(
     grades, d, n = ranks.grades, ranks.d, ranks.n
     check_paired_rows(n, f"Type {estimator}")
     m = n if n_uniform is None else n_uniform
-    if (
-        not isinstance(m, int | np.integer)
-        or not 1 <= m <= MOST_PAIRED_ROWS
-        or (estimator == "U" and m != n)
-    ):
-        raise InputError(
-            f"n_uniform must be a whole number from 1 to {MOST_PAIRED_ROWS:,}, and for type U the "
-            f"number of rows; it is {n_uniform!r}."
-        )
+    check_whole("n_uniform", m, 1, MOST_PAIRED_ROWS)
+    if estimator == "U" and m != n:
+        raise InputError(f"For type U, n_uniform must be the number of rows, {n:,}, not {m!r}.")
     width = resolve_sigma(sigma, d)
     uniform = _tied_alike(stream.random((d, m)), ranks)
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats
-from causalanm.errors import InputError, check_choice
+from causalanm.errors import InputError, check_among
 from causalanm.independence.kernels.variables import Points, Variable
+from causalanm.spelling import option
 
 Sigma = float | str
 
@@ -24,11 +25,11 @@ _LEAST_SHARE = 1e-10
 
 def resolve_sigma(sigma: Sigma, n_variables: int) -> float:
     if isinstance(sigma, str):
-        check_choice("sigma, unless a number,", sigma, BANDWIDTHS)
+        check_among(f"{option('sigma')}, unless a number,", sigma, BANDWIDTHS)
         return BANDWIDTHS[sigma] * math.sqrt(n_variables / 2)
     low, high = _SIGMA_RANGE
     if not isinstance(sigma, Real) or not low <= sigma <= high:
-        raise InputError(f"sigma must lie between {low} and {high}, not {sigma!r}.")
+        raise InputError(f"{option('sigma')} must lie between {low} and {high}, not {sigma!r}.")
     return float(sigma)
 
 

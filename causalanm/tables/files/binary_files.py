@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from causalanm.errors import InputError, check_choice, listing
+from causalanm.spelling import option
 
 EXTRAS = {".xlsx": "excel", ".xlsm": "excel", ".parquet": "parquet", ".pq": "parquet"}
 
@@ -14,7 +15,9 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
     filled = {name: cells for name, cells in sheets.items() if not cells.empty}
     if sheet is None and len(filled) > 1:
-        raise InputError(f"{path} has the sheets {listing(filled)}. Name one with --sheet.")
+        raise InputError(
+            f"{path} has the sheets {listing(filled)}. Name one with {option('sheet')}."
+        )
     if sheet is not None:
         check_choice("sheet", sheet, filled)
     cells = filled[sheet] if sheet else next(iter(filled.values()), pd.DataFrame())

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from causalanm.compute.limits import MOST_ROWS
 from causalanm.errors import InputError, listing, reading
+from causalanm.spelling import option, spelled
 from causalanm.tables.checks import is_missing
 from causalanm.tables.files.binary_files import EXTRAS, read_binary
 from causalanm.tables.files.layout import Layout, find_layout
@@ -81,10 +82,11 @@ def _with_words_kept(
     for position, others in codes.items():
         name = layout.names[position]
         if others and name and not typed and (frame[position].str.strip() == "NA").any():
+            use = spelled(python="Give read_table", command="Use")
             raise InputError(
                 f"In column {name!r}, NA stands among the codes {listing(others)}, so it could be "
-                "a label or a missing value. Use --na NA if it is missing, and --na '' if it is a "
-                'label (na="NA" or na="" in read_table).'
+                f"a label or a missing value. {use} {option('na', 'NA')} if it is missing, and "
+                f"{option('na', '')} if it is a label."
             )
     return frame[list(codes)]
 
