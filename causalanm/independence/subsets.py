@@ -103,7 +103,7 @@ def _sizes(d: int, max_size: int | None) -> range:
     return range(2, min(max_size, d) + 1)
 
 
-def _has_limit_law(variables: Sequence[Variable], size: int) -> bool:
+def _has_limit_distribution(variables: Sequence[Variable], size: int) -> bool:
     n, sparsest = variables[0].n, sorted(map(sparseness, variables))[-size:]
     many = n > MOST_PERMUTED_ROWS and n / math.prod(sparsest) >= FEWEST_FOR_A_FAR_TAIL
     return many and not needs_permutation(variables)
@@ -163,7 +163,7 @@ def dependent_subsets(
     null = Reordering(variables, plan.seed)
     row_plan = RowModel(rows, prepared.groups, null.n_rows, plan.alpha).plan(as_given)
     position = {variable.name: index for index, variable in enumerate(as_given)}
-    permuted = not (row_plan.independent and _has_limit_law(variables, sizes[-1]))
+    permuted = not (row_plan.independent and _has_limit_distribution(variables, sizes[-1]))
     if permuted:
         plan.require_reach(len(sizes) * len(row_plan.schemes))
     with serial_blas(), progress_bar(progress and permuted, "Subsets") as advance:

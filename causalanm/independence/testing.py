@@ -9,7 +9,7 @@ from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError, check_choice
 from causalanm.independence.kernels.options import BandwidthOption, KernelOption, prepare
 from causalanm.independence.kernels.variables import needs_permutation
-from causalanm.independence.nulls.laws import Gamma, Law
+from causalanm.independence.nulls.distributions import Gamma, NullDistribution
 from causalanm.independence.nulls.methods import RESAMPLING, check_method, choose
 from causalanm.independence.nulls.outcomes import InClosedForm, Outcome
 from causalanm.independence.nulls.resampled import Reordering, pvalue_under, resample
@@ -32,11 +32,13 @@ from causalanm.spelling import option
 from causalanm.tables.columns import Data, Groups, Table
 
 
-def _laws(chosen: Procedure, method: str, sigma: Sigma | None) -> Sequence[Law]:
+def _distributions(
+    chosen: Procedure, method: str, sigma: Sigma | None
+) -> Sequence[NullDistribution]:
     if method == "asymptotic":
         d = len(chosen.parts[0].variables)
         return [Gamma(*limit_moments(d, width)) for width in copula_bandwidths(sigma, d)]
-    return [part.law(method) for part in chosen.parts if isinstance(part, Solvable)]
+    return [part.null_distribution(method) for part in chosen.parts if isinstance(part, Solvable)]
 
 
 def independence_test(
@@ -153,7 +155,7 @@ def independence_test(
             (outcome,) = resample(null, schemes, [build], plan, progress=advance)
         else:
             chosen = build(variables)
-            outcome = InClosedForm(chosen, _laws(chosen, choice.method, sigma))
+            outcome = InClosedForm(chosen, _distributions(chosen, choice.method, sigma))
         again = partial(pvalue_under, null, build, plan)
         verdict, row_notes = row_plan.judge(outcome, again, plan.alpha)
     pair = outcome.strongest_pair if verdict == "rejected" else None

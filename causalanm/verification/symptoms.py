@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from causalanm.compute.arrays import Floats
+from causalanm.compute.ranks import scaled_ranks
 from causalanm.graphs.dag import Dag
-from causalanm.independence.kernels.variables import Points
 from causalanm.model.fits import FitCache
 from causalanm.tables.nodes import Family, Nodes
 
@@ -26,8 +26,8 @@ class Symptom:
     pvalue: float
 
 
-def _centred_grades(values: Floats) -> Floats:
-    return 2 * Points("", values[None], 1.0).grades - 1
+def _centred_ranks(values: Floats) -> Floats:
+    return 2 * scaled_ranks(values) - 1
 
 
 def _contrasts(nodes: Nodes, parent: int) -> Floats:
@@ -36,7 +36,7 @@ def _contrasts(nodes: Nodes, parent: int) -> Floats:
     if nodes.codings[parent].levels:
         commonest = np.argsort(-np.bincount(values.astype(np.intp)), kind="stable")[:-1]
         return (values[:, None] == commonest[:_MOST_LEVELS]).astype(np.float64)
-    return _centred_grades(values)[:, None] ** np.arange(1.0, _DEGREE + 1)
+    return _centred_ranks(values)[:, None] ** np.arange(1.0, _DEGREE + 1)
 
 
 def _score_test(response: Floats, tested: Floats, given: Floats) -> float:
@@ -54,15 +54,15 @@ def _score_test(response: Floats, tested: Floats, given: Floats) -> float:
 def _look(cache: FitCache, family: Family) -> Iterator[tuple[str, tuple[int, ...], float]]:
     node, parents = family
     contrasts = {parent: _contrasts(cache.nodes, parent) for parent in parents}
-    grades = _centred_grades(cache.fitted(family).mechanism.residuals)
+    ranks = _centred_ranks(cache.fitted(family).mechanism.residuals)
     everything = np.hstack(list(contrasts.values()))
     for parent, own in contrasts.items():
         if cache.nodes.codings[node].support is None:
             others = np.hstack([own[:, :0], *(contrasts[p] for p in parents if p != parent)])
-            yield "changing spread", (parent,), _score_test(np.abs(grades), own, others)
+            yield "changing spread", (parent,), _score_test(np.abs(ranks), own, others)
     for first, second in combinations(parents, 2):
         products = contrasts[first][:, :, None] * contrasts[second][:, None]
-        pvalue = _score_test(grades, products.reshape(len(grades), -1), everything)
+        pvalue = _score_test(ranks, products.reshape(len(ranks), -1), everything)
         yield "interaction", (first, second), pvalue
 
 

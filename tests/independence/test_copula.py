@@ -122,7 +122,7 @@ def test_table_3(d, sigma, sizes):
         runs = 20_000 if n < 500 else 3000
         statistic = DHSIC([Points("", np.arange(n)[None] / n, sigma)] * d)
         draws = statistic.value + statistic.excess(permutations(0, range(runs), range(d), n))
-        found = np.mean(draws > statistic.law("gamma").critical_value(0.05))
+        found = np.mean(draws > statistic.null_distribution("gamma").critical_value(0.05))
         assert found == pytest.approx(size, abs=4 * (size / runs + size / 1e5) ** 0.5)
 
 

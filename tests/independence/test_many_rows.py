@@ -74,7 +74,10 @@ def test_dropping_unused_features_changes_nothing(most, rng, monkeypatch):
     def outcome():
         statistic = Engine(most).dhsic(prepare(Table(data), "auto", 6.0).as_given)
         stored = sum(factor.features.shape[1] for factor in statistic._factors)
-        return (statistic.value, statistic.law("eigenvalue").critical_value(0.05)), stored
+        return (
+            statistic.value,
+            statistic.null_distribution("eigenvalue").critical_value(0.05),
+        ), stored
 
     whole, _ = outcome()
     for module in (low_rank, statistics):

@@ -15,7 +15,7 @@ from causalanm import InputError, cgkdm_test, dhsic_test, pairwise_hsic_test
 from causalanm.independence.kernels.bandwidth import median_bandwidth
 from causalanm.independence.kernels.options import prepare
 from causalanm.independence.kernels.variables import Gram, Points
-from causalanm.independence.nulls.laws import ChiSquareSum, Gamma
+from causalanm.independence.nulls.distributions import ChiSquareSum, Gamma
 from causalanm.independence.nulls.moments import Summary, permutation_moments
 from causalanm.independence.nulls.spectrum import dense_weights, leading_weights
 from causalanm.independence.statistics.dhsic import DHSIC
@@ -99,7 +99,7 @@ def all_orders(d, n):
 @pytest.mark.parametrize(("variables", "expected", "enumerated_tail"), CASES)
 def test_exact_moment_fixtures(variables, expected, enumerated_tail):
     statistic = DHSIC(variables)
-    law = statistic.law("gamma")
+    law = statistic.null_distribution("gamma")
     found = statistic.value, *statistic.moments, law.tail(statistic.value), law.critical_value(0.05)
     assert found == pytest.approx(expected, rel=1e-8)
     orders = all_orders(len(variables), statistic.n)
@@ -269,7 +269,7 @@ def test_shared_laws_of_many_pairs_agree_with_each_pair_s_own(rng):
     ]
     bound = sum(law.tail(14.0) for law in laws)
     assert 0.01 < bound < 0.5
-    assert search.law("eigenvalue").tail(14.0) == pytest.approx(bound, rel=0.005)
+    assert search.null_distribution("eigenvalue").tail(14.0) == pytest.approx(bound, rel=0.005)
     own = [len(laws) * law.tail(s) for law, s in zip(laws, search.observed_scores, strict=True)]
     assert min(own) < 1
     assert search.limit_pvalues() == pytest.approx(np.minimum(own, 1))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats
-from causalanm.compute.ranks import midranks
+from causalanm.compute.ranks import scaled_ranks
 from causalanm.independence.kernels.bandwidth import (
     median_bandwidth,
     spread_rows,
@@ -229,13 +229,15 @@ class Points(Variable):
         )
 
     @cached_property
-    def grades(self) -> Floats:
+    def scaled_ranks(self) -> Floats:
         """A scalar variable's midranks over n."""
-        return midranks(self.values[0]) / self.n
+        return scaled_ranks(self.values[0])
 
     def ranked(self, sigma: float) -> "Points":
-        """`grades` under a Gaussian kernel of bandwidth `sigma`."""
-        return self._variant(("ranks", sigma), lambda: Points(self.name, self.grades[None], sigma))
+        """`scaled_ranks` under a Gaussian kernel of bandwidth `sigma`."""
+        return self._variant(
+            ("ranks", sigma), lambda: Points(self.name, self.scaled_ranks[None], sigma)
+        )
 
 
 def _unless_constant(name: Hashable, values: Floats, bandwidth: float | None) -> Points | None:

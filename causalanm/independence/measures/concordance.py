@@ -22,18 +22,18 @@ KENDALL, HOEFFDING = "Kendall's tau", "Hoeffding's phi"
 
 @compiled
 def _sum_pair_products(
-    grades: Floats, if_tied: Floats, dominance: bool, products: Floats, sums: Floats
+    scaled: Floats, if_tied: Floats, dominance: bool, products: Floats, sums: Floats
 ) -> None:
     """Over ordered pairs, sum the product of [x_a < x_b], or else of 1 - max(x_a, x_b).
 
     Where x_a = x_b, as for a row with itself, the factor is that row's entry of `if_tied`.
     """
-    d, n = grades.shape
+    d, n = scaled.shape
     for a in range(n):
         for b in range(n):
             products[b] = 1.0
         for j in range(d):
-            own, tied, others = grades[j, a], if_tied[j, a], grades[j]
+            own, tied, others = scaled[j, a], if_tied[j, a], scaled[j]
             for b in range(n):
                 if dominance:
                     factor = 1.0 if own < others[b] else 0.0
@@ -46,10 +46,10 @@ def _sum_pair_products(
             sums[b] += products[b]
 
 
-def _mean_over_pairs(grades: Floats, if_tied: Floats, dominance: bool) -> float:
-    n = grades.shape[1]
+def _mean_over_pairs(scaled: Floats, if_tied: Floats, dominance: bool) -> float:
+    n = scaled.shape[1]
     sums = np.zeros(n)
-    interruptibly(lambda: _sum_pair_products(grades, if_tied, dominance, np.empty(n), sums))
+    interruptibly(lambda: _sum_pair_products(scaled, if_tied, dominance, np.empty(n), sums))
     return float(sums.sum()) / n**2
 
 
@@ -61,19 +61,19 @@ def _corrected(value: float, null_mean: float, correction: float) -> float:
 def spearman(ranks: Ranks, kind: int) -> float:
     d = ranks.d
 
-    def sides(grades: Floats) -> Floats:
-        return 2 * (grades if kind == 2 else 1 - grades)
+    def sides(scaled: Floats) -> Floats:
+        return 2 * (scaled if kind == 2 else 1 - scaled)
 
-    null_mean = float(sides(ranks.grades[0]).mean() ** d)
-    correction = ranks.tie_correction(lambda grades, _: np.mean(sides(grades) ** d) - null_mean)
-    volume = _corrected(np.prod(sides(ranks.grades), axis=0).mean(), null_mean, correction)
+    null_mean = float(sides(ranks.scaled[0]).mean() ** d)
+    correction = ranks.tie_correction(lambda scaled, _: np.mean(sides(scaled) ** d) - null_mean)
+    volume = _corrected(np.prod(sides(ranks.scaled), axis=0).mean(), null_mean, correction)
     return float((d + 1) / (2**d - d - 1) * (volume - 1))
 
 
 def kendall(ranks: Ranks) -> float:
     check_paired_rows(ranks.n, KENDALL)
     orthants, n = 2**ranks.d, ranks.n
-    below = _mean_over_pairs(ranks.grades, np.full(ranks.grades.shape, 0.5), dominance=True)
+    below = _mean_over_pairs(ranks.scaled, np.full(ranks.scaled.shape, 0.5), dominance=True)
     correction = ranks.tie_correction(lambda _, tie_sizes: n - tie_sizes.mean())
     return (_corrected(orthants * below, 1 - 1 / n, correction) - 1) / (orthants / 2 - 1)
 
@@ -81,15 +81,15 @@ def kendall(ranks: Ranks) -> float:
 def blomqvist(ranks: Ranks) -> float:
     d, n = ranks.d, ranks.n
 
-    def sides(grades: Floats, tie_sizes: Floats) -> Floats:
+    def sides(scaled: Floats, tie_sizes: Floats) -> Floats:
         """The chances that a row's rank is below n / 2 and above it, in the shape (2, n)."""
-        before = np.rint(n * grades - (tie_sizes + 1) / 2)
+        before = np.rint(n * scaled - (tie_sizes + 1) / 2)
         counts = np.array([(n - 1) // 2 - before, before + tie_sizes - n // 2])
         return np.asarray(np.clip(counts / tie_sizes, 0, 1))
 
     chances = np.ones((2, n))
-    for grades, tie_sizes in zip(ranks.grades, ranks.tie_sizes, strict=True):
-        chances *= sides(grades, tie_sizes)
+    for scaled, tie_sizes in zip(ranks.scaled, ranks.tie_sizes, strict=True):
+        chances *= sides(scaled, tie_sizes)
     null_mean = ((n - 1) // 2 / n) ** d + ((n - n // 2) / n) ** d
     correction = ranks.tie_correction(lambda *own: np.sum(sides(*own) ** d) / n - null_mean)
     one_sided, half = _corrected(chances.sum() / n, null_mean, correction), 2 ** (d - 1)
@@ -101,22 +101,22 @@ def hoeffding(ranks: Ranks) -> float:
     d, n = ranks.d, ranks.n
     marginal = ((n - 1) * (2 * n - 1) / (6 * n**2)) ** d
 
-    def if_tied(grades: Floats, tie_sizes: Floats) -> Floats:
+    def if_tied(scaled: Floats, tie_sizes: Floats) -> Floats:
         """The mean of 1 - max(x, y) for two draws from the ranks that a tie spans."""
-        return 1 - grades - (tie_sizes - 1 / tie_sizes) / (6 * n)
+        return 1 - scaled - (tie_sizes - 1 / tie_sizes) / (6 * n)
 
-    def row_means(grades: Floats, tie_sizes: Floats) -> Floats:
-        return ((1 - grades) * (1 + grades - 1 / n) - (tie_sizes**2 - 1) / (12 * n**2)) / 2
+    def row_means(scaled: Floats, tie_sizes: Floats) -> Floats:
+        return ((1 - scaled) * (1 + scaled - 1 / n) - (tie_sizes**2 - 1) / (12 * n**2)) / 2
 
-    def of_copies(grades: Floats, tie_sizes: Floats) -> float:
+    def of_copies(scaled: Floats, tie_sizes: Floats) -> float:
         # A row is the larger in two ordered pairs with each row below its tie.
-        n_larger = 2 * n * grades - tie_sizes - 1
-        joint = n_larger @ (1 - grades) ** d + tie_sizes @ if_tied(grades, tie_sizes) ** d
-        return float(joint / n**2 - 2 * np.mean(row_means(grades, tie_sizes) ** d) + marginal)
+        n_larger = 2 * n * scaled - tie_sizes - 1
+        joint = n_larger @ (1 - scaled) ** d + tie_sizes @ if_tied(scaled, tie_sizes) ** d
+        return float(joint / n**2 - 2 * np.mean(row_means(scaled, tie_sizes) ** d) + marginal)
 
-    grades, tie_sizes = ranks.grades, ranks.tie_sizes.astype(np.float64)
-    joint = _mean_over_pairs(grades, if_tied(grades, tie_sizes), dominance=False)
-    distance = joint - 2 * np.prod(row_means(grades, tie_sizes), axis=0).mean() + marginal
+    scaled, tie_sizes = ranks.scaled, ranks.tie_sizes.astype(np.float64)
+    joint = _mean_over_pairs(scaled, if_tied(scaled, tie_sizes), dominance=False)
+    distance = joint - 2 * np.prod(row_means(scaled, tie_sizes), axis=0).mean() + marginal
     rising = of_copies(np.arange(1, n + 1) / n, np.ones(n))
     return math.sqrt(max(distance, 0) / rising / ranks.tie_correction(of_copies))
 

@@ -85,13 +85,13 @@ def ranks_of(data: Data, *, paired_for: str | None = None) -> Ranks:
 
 def _copula_distance(ranks: Ranks, width: float) -> float:
     # Not `ranked`, which would keep each bandwidth's features for as long as the ranks.
-    return dhsic_of([Points("", grades[None], width) for grades in ranks.grades])
+    return dhsic_of([Points("", scaled[None], width) for scaled in ranks.scaled])
 
 
 def _tie_correction(ranks: Ranks, width: float) -> float:
-    def of_copies(grades: Floats, _: Floats) -> float:
-        means = Points("", grades[None], width).row_means
-        joint = Points("", grades[None], width / math.sqrt(ranks.d)).row_means.mean()
+    def of_copies(scaled: Floats, _: Floats) -> float:
+        means = Points("", scaled[None], width).row_means
+        joint = Points("", scaled[None], width / math.sqrt(ranks.d)).row_means.mean()
         return float(joint - 2 * np.mean(means**ranks.d) + means.mean() ** ranks.d)
 
     return ranks.tie_correction(of_copies)
@@ -187,9 +187,9 @@ def copula_mmd(
 def _tied_alike(uniform: Floats, ranks: Ranks) -> Floats:
     """Points that fall among the ranks of a tie move to its midrank, as the data did."""
     moved = uniform.copy()
-    for points, grades, tie_sizes in zip(moved, ranks.grades, ranks.tie_sizes, strict=True):
-        rows = np.argsort(grades)[(points * ranks.n).astype(np.intp)]
-        np.copyto(points, grades[rows], where=tie_sizes[rows] > 1)
+    for points, scaled, tie_sizes in zip(moved, ranks.scaled, ranks.tie_sizes, strict=True):
+        rows = np.argsort(scaled)[(points * ranks.n).astype(np.intp)]
+        np.copyto(points, scaled[rows], where=tie_sizes[rows] > 1)
     return moved
 
 
@@ -201,7 +201,7 @@ def copula_mmd_of(
     n_uniform: int | None = None,
     normalised: bool = True,
 ) -> float:
-    grades, d, n = ranks.grades, ranks.d, ranks.n
+    scaled, d, n = ranks.scaled, ranks.d, ranks.n
     check_paired_rows(n, f"Type {estimator}")
     m = n if n_uniform is None else n_uniform
     check_whole("n_uniform", m, 1, MOST_PAIRED_ROWS)
@@ -214,12 +214,12 @@ def copula_mmd_of(
         coordinates, rows = Points("", points, width).coordinates, unchanged(1, points.shape[1])
         return float(interruptibly(lambda: pair_sums(coordinates, np.zeros(d, np.intp), rows))[0])
 
-    within_data, within_uniform = over_pairs(grades), over_pairs(uniform)
-    between = over_pairs(np.hstack([grades, uniform])) - within_data - within_uniform
+    within_data, within_uniform = over_pairs(scaled), over_pairs(uniform)
+    between = over_pairs(np.hstack([scaled, uniform])) - within_data - within_uniform
     if estimator == "B":
         estimate = (within_data + n) / n**2 - between / (n * m) + (within_uniform + m) / m**2
     else:
-        same_row = np.exp(-np.sum((grades - uniform) ** 2, axis=0) / (2 * width**2)).sum()
+        same_row = np.exp(-np.sum((scaled - uniform) ** 2, axis=0) / (2 * width**2)).sum()
         estimate = (within_data + within_uniform - between + 2 * same_row) / (n * (n - 1))
     if not normalised:
         return float(estimate)

@@ -47,7 +47,7 @@ def _if_normal(ranks: Ranks, sigma: Sigma) -> float:
     """What `cgkdm` would be under the normal copula with the data's rank correlations."""
     from scipy.special import ndtri
 
-    scores = ndtri(ranks.grades - 0.5 / ranks.n)
+    scores = ndtri(ranks.scaled - 0.5 / ranks.n)
     return cgkdm_normal(np.corrcoef(scores), sigma=sigma, rough=True)
 
 

@@ -86,7 +86,7 @@ def _automatic(test: str, variables: Sequence[Variable]) -> str:
 
 
 def _has_ties(variable: Variable) -> bool:
-    return isinstance(variable, Points) and len(np.unique(variable.grades)) < variable.n
+    return isinstance(variable, Points) and len(np.unique(variable.scaled_ranks)) < variable.n
 
 
 def _hand_over(

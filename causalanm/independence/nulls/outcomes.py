@@ -1,4 +1,4 @@
-"""A procedure's p-value and critical value, from resamples or from laws in closed form."""
+"""A procedure's p-value and critical value, from resamples or in closed form."""
 
 import math
 from abc import ABC, abstractmethod
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from causalanm.compute.arrays import Floats
-from causalanm.independence.nulls.laws import Law, Unmoved
+from causalanm.independence.nulls.distributions import NullDistribution, Unmoved
 from causalanm.independence.procedures import Procedure
 from causalanm.independence.statistics.dhsic import Statistic
 from causalanm.independence.statistics.interactions import LargestInteraction
@@ -128,23 +128,23 @@ class Resampled(Outcome):
 
 
 class InClosedForm(Outcome):
-    """Without their joint law, several statistics are combined by Bonferroni's bound."""
+    """Without their joint distribution, several statistics are combined by Bonferroni's bound."""
 
-    def __init__(self, procedure: Procedure, laws: Sequence[Law]) -> None:
+    def __init__(self, procedure: Procedure, distributions: Sequence[NullDistribution]) -> None:
         super().__init__(procedure)
-        self._laws = laws
+        self._distributions = distributions
 
     @property
     def pvalue(self) -> float:
-        return min(1.0, len(self._laws) * min(self.standings)[0])
+        return min(1.0, len(self._distributions) * min(self.standings)[0])
 
     @cached_property
     def standings(self) -> list[tuple[float, float]]:
-        parts = zip(self._laws, self.procedure.parts, strict=True)
-        return [(law.tail(part.value), -part.value) for law, part in parts]
+        parts = zip(self._distributions, self.procedure.parts, strict=True)
+        return [(distribution.tail(part.value), -part.value) for distribution, part in parts]
 
     def can_reject(self, alpha: float) -> bool:
-        return not all(isinstance(law, Unmoved) for law in self._laws)
+        return not all(isinstance(distribution, Unmoved) for distribution in self._distributions)
 
     def _threshold(self, alpha: float) -> float:
-        return self._laws[self._reported].critical_value(alpha)
+        return self._distributions[self._reported].critical_value(alpha)

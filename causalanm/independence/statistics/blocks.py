@@ -10,7 +10,7 @@ from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.bandwidth import median_bandwidth
 from causalanm.independence.kernels.pair_sum import pair_sums, row_means
 from causalanm.independence.kernels.variables import Gram, Points, Variable
-from causalanm.independence.nulls.laws import check_finite
+from causalanm.independence.nulls.distributions import check_finite
 from causalanm.independence.statistics.dhsic import (
     Statistic,
     non_negative,

@@ -53,19 +53,19 @@ def rankable(variables: Sequence[Variable]) -> list[Points]:
 
 
 class Ranks:
-    """The midranks over n of variables that have an order, as `grades` of the shape (d, n)."""
+    """The midranks over n of variables that have an order, as `scaled` of the shape (d, n)."""
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.variables = rankable(variables)
-        self.grades = np.array([variable.grades for variable in self.variables])
-        self.d, self.n = self.grades.shape
+        self.scaled = np.array([variable.scaled_ranks for variable in self.variables])
+        self.d, self.n = self.scaled.shape
 
     @cached_property
     def tie_sizes(self) -> NDArray[np.int32]:
         """How many rows share each row's value, itself included, in the shape (d, n)."""
-        sizes = np.empty(self.grades.shape, np.int32)
-        for grades, own in zip(self.grades, sizes, strict=True):
-            doubled = np.rint(2 * self.n * grades).astype(np.intp)
+        sizes = np.empty(self.scaled.shape, np.int32)
+        for scaled, own in zip(self.scaled, sizes, strict=True):
+            doubled = np.rint(2 * self.n * scaled).astype(np.intp)
             own[:] = np.bincount(doubled)[doubled]
         return sizes
 
@@ -76,15 +76,15 @@ class Ranks:
     def tie_correction(self, of_copies: Callable[[Floats, Floats], float]) -> float:
         """The share of a measure's range that the ties leave it; 1 without ties.
 
-        `of_copies(grades, tie_sizes)` is the measure of d copies of one variable, less its null
+        `of_copies(scaled, tie_sizes)` is the measure of d copies of one variable, less its null
         mean. Pairs enter by their geometric mean, which on two variables is the correction of
         Kendall's tau-b and of Spearman's rho.
         """
         if not self.has_ties:
             return 1.0
         untied = of_copies(np.arange(1, self.n + 1) / self.n, np.ones(self.n))
-        own = zip(self.grades, self.tie_sizes, strict=True)
-        shares = np.array([of_copies(grades, sizes.astype(np.float64)) for grades, sizes in own])
+        own = zip(self.scaled, self.tie_sizes, strict=True)
+        shares = np.array([of_copies(scaled, sizes.astype(np.float64)) for scaled, sizes in own])
         roots = np.sqrt(np.maximum(shares / untied, _LEAST_SHARE))
         return float(np.outer(roots, roots)[np.triu_indices(self.d, 1)].mean())
 

@@ -15,10 +15,10 @@ from causalanm.errors import InputError
 from causalanm.independence.kernels.factors import Factor
 from causalanm.independence.kernels.pair_sum import gram_sums, pair_sums
 from causalanm.independence.kernels.variables import Gram, Points, Variable
-from causalanm.independence.nulls.laws import (
+from causalanm.independence.nulls.distributions import (
     ChiSquareSum,
     Gamma,
-    Law,
+    NullDistribution,
     Unmoved,
     check_finite,
     is_still,
@@ -119,7 +119,7 @@ class Solvable(Statistic):
     """A statistic whose null distribution can also be had without resampling."""
 
     @abstractmethod
-    def law(self, method: str) -> Law:
+    def null_distribution(self, method: str) -> NullDistribution:
         """The null distribution by the "gamma" or the "eigenvalue" method."""
 
 
@@ -133,10 +133,10 @@ class DHSICFamily(Solvable):
 
     @cached_property
     def _factors(self) -> list[Factor]:
-        """Of these, the law needs only the moments."""
+        """Of these, the null distribution needs only the moments."""
         return [factor_of(v, len(self.variables)).with_features(0) for v in self.variables]
 
-    def law(self, method: str) -> Law:
+    def null_distribution(self, method: str) -> NullDistribution:
         if is_still(*self.moments):
             return Unmoved()
         if method == "gamma":

@@ -21,7 +21,12 @@ from causalanm.compute.jit import compiled
 from causalanm.compute.lanes import load, total, zeros
 from causalanm.independence.kernels.factors import N_COMPONENTS, Factor
 from causalanm.independence.kernels.variables import Variable
-from causalanm.independence.nulls.laws import ChiSquareSum, Law, Unmoved, check_finite
+from causalanm.independence.nulls.distributions import (
+    ChiSquareSum,
+    NullDistribution,
+    Unmoved,
+    check_finite,
+)
 from causalanm.independence.statistics.dhsic import Solvable, factor_of, tie_tolerance
 from causalanm.resampling.streams import Orders, unchanged
 
@@ -90,8 +95,8 @@ def _normalised(factor: Factor, rank: int) -> tuple[NDArray[np.float32], Floats]
     return components / np.float32(math.sqrt(norm)), strengths / norm
 
 
-def _limit_law(spectra: Floats) -> Law:
-    """The law of a subset's score, given its variables' normalised strengths."""
+def _limit_distribution(spectra: Floats) -> NullDistribution:
+    """The null distribution of a subset's score, given its variables' normalised strengths."""
     weights = reduce(np.multiply.outer, spectra).ravel()
     return Unmoved() if weights.max() < 1e-9 else ChiSquareSum.completed(weights, 0.0, 2.0)
 
@@ -121,21 +126,34 @@ class Contrast:
         return norm / len(self._components) - float(self._strengths.sum() * other._strengths.sum())
 
     def pvalue(self, other: "Contrast") -> float:
-        return _limit_law(np.array([self._strengths, other._strengths])).tail(self.score(other))
+        return _limit_distribution(np.array([self._strengths, other._strengths])).tail(
+            self.score(other)
+        )
 
 
 @dataclass(frozen=True)
 class _LargestOf:
-    """Bonferroni's bound on the largest of several statistics, `counts` of them for each law."""
+    """Bonferroni's bound on the largest of several statistics, `counts` for each distribution."""
 
-    laws: Sequence[Law]
+    distributions: Sequence[NullDistribution]
     counts: Sequence[int]
 
     def tail(self, statistic: float) -> float:
-        return min(1.0, float(np.dot(self.counts, [law.tail(statistic) for law in self.laws])))
+        return min(
+            1.0,
+            float(
+                np.dot(
+                    self.counts,
+                    [distribution.tail(statistic) for distribution in self.distributions],
+                )
+            ),
+        )
 
     def critical_value(self, alpha: float) -> float:
-        return max(law.critical_value(alpha / sum(self.counts)) for law in self.laws)
+        return max(
+            distribution.critical_value(alpha / sum(self.counts))
+            for distribution in self.distributions
+        )
 
 
 class LargestInteraction(Solvable):
@@ -190,20 +208,22 @@ class LargestInteraction(Solvable):
         """The subset with the largest score."""
         return tuple(self.variables[j].name for j in self.subsets[self.observed_scores.argmax()])
 
-    def law(self, method: str) -> Law:
-        """The limit law, whatever the method: a gamma's tail is too light this far out."""
+    def null_distribution(self, method: str) -> NullDistribution:
+        """The limit distribution, whatever the method: a gamma's tail is too light this far out."""
         spectra, classes = _pooled_spectra(self._strengths)
         counts = Counter(tuple(sorted(classes[j] for j in subset)) for subset in self.subsets)
-        return _LargestOf([_limit_law(spectra[list(key)]) for key in counts], list(counts.values()))
+        return _LargestOf(
+            [_limit_distribution(spectra[list(key)]) for key in counts], list(counts.values())
+        )
 
     def limit_pvalues(self) -> list[float]:
-        """Each subset's p-value under its limit law, with Bonferroni's correction."""
+        """Each subset's p-value under its limit distribution, with Bonferroni's correction."""
         count, harmless = len(self.subsets), -math.inf
         if count >= _FEWEST_FOR_NORMAL_BOUND:
             # Up to here even the normal law gives a corrected p-value of 1.
             harmless = -NormalDist(sigma=math.sqrt(2)).inv_cdf(1 / count)
         pvalues = [1.0] * count
         for index in np.flatnonzero(self.observed_scores > harmless):
-            law = _limit_law(self._strengths[list(self.subsets[index])])
-            pvalues[index] = min(1.0, count * law.tail(self.observed_scores[index]))
+            distribution = _limit_distribution(self._strengths[list(self.subsets[index])])
+            pvalues[index] = min(1.0, count * distribution.tail(self.observed_scores[index]))
         return pvalues

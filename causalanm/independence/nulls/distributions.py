@@ -40,7 +40,7 @@ def is_still(mean: float, variance: float) -> bool:
     return mean <= 0 or math.sqrt(max(variance, 0)) <= _STILL * mean
 
 
-class Law(Protocol):
+class NullDistribution(Protocol):
     def tail(self, statistic: float) -> float:
         """The chance of a value at least this large."""
 
@@ -49,7 +49,7 @@ class Law(Protocol):
 
 
 class Unmoved:
-    """The law of a statistic that no reordering changes, as when a kernel finds no rows alike."""
+    """For a statistic that no reordering changes, as when a kernel finds no rows alike."""
 
     def tail(self, statistic: float) -> float:
         return 1.0
@@ -60,7 +60,7 @@ class Unmoved:
 
 @dataclass(frozen=True)
 class Gamma:
-    """The gamma law with these moments."""
+    """The gamma distribution with these moments."""
 
     mean: float
     variance: float
@@ -93,7 +93,7 @@ class ChiSquareSum:
 
     @classmethod
     def completed(cls, leading: Floats, mean: float, variance: float) -> "ChiSquareSum":
-        """The law with these moments and these `leading` weights; one term stands for the rest."""
+        """The sum with these moments and these `leading` weights; one term stands for the rest."""
         check_finite(leading, mean, variance)
         if leading.max() <= _NEGLIGIBLE * math.sqrt(variance):
             # The features found none of the variance. One chi-square has the heaviest tail.
