@@ -185,7 +185,7 @@ def dependent_subsets(
         test="subsets",
         alpha=plan.alpha,
         n_rows=variables[0].n,
-        n_resamples=plan.n_resamples * permuted,
+        n_resamples=plan.n_resamples if permuted else 0,
         variables=tuple(position),
         max_size=sizes[-1],
         method="permutation" if permuted else "eigenvalue",

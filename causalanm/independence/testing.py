@@ -171,7 +171,7 @@ def independence_test(
         test=chosen.name,
         alpha=plan.alpha,
         n_rows=null.n_rows,
-        n_resamples=plan.n_resamples * resampled,
+        n_resamples=plan.n_resamples if resampled else 0,
         variables=names,
         critical_value=outcome.critical_value(plan.alpha),
         method=choice.method,
@@ -213,7 +213,21 @@ def dhsic_test(
     >>> dhsic_test([x, y, x * y], rng=0).rejected
     True
     """
-    return independence_test(test="dhsic", **locals())
+    return independence_test(
+        data,
+        test="dhsic",
+        method=method,
+        n_resamples=n_resamples,
+        alpha=alpha,
+        kernel=kernel,
+        bandwidth=bandwidth,
+        missing=missing,
+        rows=rows,
+        groups=groups,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+    )
 
 
 def pairwise_hsic_test(
@@ -244,7 +258,21 @@ def pairwise_hsic_test(
     >>> [(step.label, step.pvalue < 0.01) for step in result.steps]
     [('z against x, y', True), ('y against x', False)]
     """
-    return independence_test(test="pairwise", **locals())
+    return independence_test(
+        data,
+        test="pairwise",
+        method=method,
+        n_resamples=n_resamples,
+        alpha=alpha,
+        kernel=kernel,
+        bandwidth=bandwidth,
+        missing=missing,
+        rows=rows,
+        groups=groups,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+    )
 
 
 def cgkdm_test(
@@ -282,4 +310,17 @@ def cgkdm_test(
     >>> cgkdm_test([x, wave]).rejected
     True
     """
-    return independence_test(test="cgkdm", **locals())
+    return independence_test(
+        data,
+        test="cgkdm",
+        method=method,
+        n_resamples=n_resamples,
+        alpha=alpha,
+        sigma=sigma,
+        missing=missing,
+        rows=rows,
+        groups=groups,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+    )

@@ -11,8 +11,8 @@ import pandas as pd
 
 from causalanm.compute.limits import check_shapes, check_variables
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
-from causalanm.spelling import option
-from causalanm.tables.checks import Column, Rows, checked_column, is_missing
+from causalanm.tables.checks import Column, Rows, checked_column
+from causalanm.tables.gaps import Gaps
 from causalanm.tables.redundancy import redundancies
 
 Data = Any
@@ -99,54 +99,31 @@ class Table:
         repeated = [name for name in names if self._uses[name] > 1]
         problems = [f"More than one column is named {name!r}. Rename them." for name in repeated]
         frames = {name: _as_frame(name, self._raw[name]) for name in names}
-        labels = object()
+        named = list(frames.items())
         if self._labels is not None:
-            frames[labels] = _as_frame(self._labels_name, self._labels)[:1]
-        titles = {name: self._labels_name if name is labels else name for name in frames}
-        n = _common_length({titles[name]: len(frame[0]) for name, frame in frames.items()})
-        gaps = {
-            name: np.any([is_missing(titles[name], series) for series in frame], axis=0)
-            for name, frame in frames.items()
-        }
-        gaps = {name: gap for name, gap in gaps.items() if gap.any()}
-        rows = np.flatnonzero(~np.any([np.zeros(n, bool), *gaps.values()], axis=0))
-        counts = [
-            f"{titles[name]!r} is missing {gap.sum()} of {n} values" for name, gap in gaps.items()
-        ]
-        if not self._drop:
-            for count, gap in zip(counts, gaps.values(), strict=True):
-                problems.append(f"Column {count}, the first in row {gap.argmax() + 1}.")
-        if not self._drop and gaps:
-            problems[-1] += (
-                f" To drop the incomplete rows, {n - len(rows)} in all, use "
-                f"{option('missing', 'drop')}."
-            )
-        elif len(rows) < fewest_rows:
-            why = f" complete ones ({'; '.join(counts)})" if gaps else ""
-            raise InputError(
-                f"Too few rows: {len(names)} variables need at least {fewest_rows} rows, and the "
-                f"data have {len(rows)}{why}. Add rows or use fewer variables."
-            )
+            labels = _as_frame(self._labels_name, self._labels)[0]
+            named.append((self._labels_name, [labels]))
+        gaps = Gaps(named, _common_length([(name, len(frame[0])) for name, frame in named]))
+        if gaps.found and not self._drop:
+            problems += gaps.problems()
+        else:
+            gaps.require_rows(fewest_rows, len(names))
         columns = []
-        for name in names:
-            own = rows if self._drop else np.flatnonzero(~gaps[name]) if name in gaps else None
-            frame = [s if own is None or len(own) == n else s.iloc[own] for s in frames[name]]
-            try:
-                if len(frame[0]) > 1 and name not in repeated:
-                    columns.append(
-                        checked_column(name, frame, np.arange(n) if own is None else own)
-                    )
-            except InputError as problem:
-                problems.append(str(problem))
+        for position, name in enumerate(names):
+            rows = gaps.complete if self._drop else gaps.present(position)
+            if len(rows) > 1 and name not in repeated:
+                frame = [s if len(rows) == len(s) else s.iloc[rows] for s in frames[name]]
+                try:
+                    columns.append(checked_column(name, frame, rows))
+                except InputError as problem:
+                    problems.append(str(problem))
         if distinct:
-            problems += redundancies([c for c in columns if self._drop or c.name not in gaps])
+            whole = [c for c in columns if c.values.shape[1] == gaps.n_rows]
+            problems += redundancies(columns if self._drop else whole)
         if problems:
             raise InputError("\n".join(problems))
-        groups = pd.factorize(frames[labels][0].iloc[rows])[0] if labels in frames else None
-        note = (
-            f"{len(rows):,} of {n:,} rows were used; the others were dropped: {'; '.join(counts)}."
-        )
-        return Selection(columns, rows, groups, (note,) if gaps else ())
+        groups = None if self._labels is None else pd.factorize(labels.iloc[gaps.complete])[0]
+        return Selection(columns, gaps.complete, groups, gaps.notes())
 
 
 def _from_polars(series: Any) -> Any:
@@ -192,9 +169,9 @@ def _check_count(names: Collection[Hashable]) -> None:
     check_variables(len(names))
 
 
-def _common_length(lengths: dict[Hashable, int]) -> int:
-    first, n = next(iter(lengths.items()))
-    for name, length in lengths.items():
+def _common_length(lengths: list[tuple[Hashable, int]]) -> int:
+    first, n = lengths[0]
+    for name, length in lengths:
         if length != n:
             raise InputError(
                 f"Variable {first!r} has {n} rows but {name!r} has {length}. "

@@ -84,10 +84,14 @@ def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
     return nodes, edges
 
 
+def in_quotes(name: Hashable) -> str:
+    """`name` in double quotes, as arrow text, DOT and dagitty code all read it."""
+    return '"' + re.sub(r'(["\\])', r"\\\1", str(name)) + '"'
+
+
 def quote(name: Hashable) -> str:
     """`name` as arrow text spells it."""
-    text = str(name)
-    return text if _PLAIN_NAME.fullmatch(text) else '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+    return str(name) if _PLAIN_NAME.fullmatch(str(name)) else in_quotes(name)
 
 
 def write_path(names: Iterable[Hashable]) -> str:

@@ -196,9 +196,6 @@ def write(
     edges: Sequence[tuple[Hashable, Hashable]], nodes: Iterable[Hashable], keyword: str
 ) -> str:
     """DOT for the keyword "digraph", and dagitty code for "dag"."""
-
-    def quote(name: Hashable) -> str:
-        return '"' + re.sub(r'(["\\])', r"\\\1", str(name)) + '"'
-
+    quote = arrow_text.in_quotes
     lines = [*map(quote, nodes), *(" -> ".join(map(quote, edge)) for edge in edges)]
     return "".join([f"{keyword} {{\n", *(f"  {line}\n" for line in lines), "}\n"])

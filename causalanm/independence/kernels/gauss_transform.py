@@ -55,6 +55,6 @@ def scalar_row_means(coordinate: NDArray[np.float64], orders: Orders) -> NDArray
     shifts = math.sqrt(2) * (coordinate - cells * _SPACING)
     cells = (cells - cells.min()).astype(np.intp)
     grids, sums = np.zeros((len(orders), cells.max() + _NODES)), np.empty(orders.shape)
-    bells = np.empty((len(cells) * (len(orders) > 1), _NODES))
+    bells = np.empty((len(cells) if len(orders) > 1 else 0, _NODES))
     _spread_and_gather(cells, shifts, _OFFSETS, np.ascontiguousarray(orders), bells, grids, sums)
     return sums * (_WEIGHT / len(coordinate))

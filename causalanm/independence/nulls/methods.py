@@ -90,10 +90,12 @@ def _has_ties(variable: Variable) -> bool:
 
 
 def _hand_over(
-    test: str, method: str, variables: Sequence[Variable], alpha: float
+    test: str, method: str, variables: Sequence[Variable], alpha: float, independent_rows: bool
 ) -> tuple[str, str] | None:
     """The method that takes over, and why."""
     n, d = variables[0].n, len(variables)
+    if not independent_rows and method != "permutation":
+        return "permutation", "it needs independent rows"
     if method == "bootstrap" and test == "combined":
         return "permutation", "the largest pairwise statistic has no bootstrap"
     if method == "bootstrap" and n > MOST_EXACT_ROWS:
@@ -129,14 +131,9 @@ def choose(
             "The kernels are very large or very small, so the statistic is that of kernels "
             "rescaled to a diagonal near 1. That does not change the p-value."
         )
-    if not independent_rows:
-        if method not in ("auto", "permutation"):
-            notes.append(
-                f"The {method} method handed over to permutation: it needs independent rows."
-            )
-        method = "permutation"
-    method = _automatic(test, variables) if method == "auto" else method
-    while successor := _hand_over(test, method, variables, alpha):
+    if method == "auto":
+        method = _automatic(test, variables) if independent_rows else "permutation"
+    while successor := _hand_over(test, method, variables, alpha, independent_rows):
         notes.append(f"The {method} method handed over to {successor[0]}: {successor[1]}.")
         method = successor[0]
     exact = variables[0].n <= MOST_EXACT_ROWS or any(isinstance(v, Gram) for v in variables)

@@ -135,7 +135,7 @@ def plot_ranking(ranking: "Ranking") -> Figure:
     heights *= max(1, 1.2 / heights.sum())
     y = np.cumsum(heights) - heights / 2
     estimated = any(row.joint.log10_tail_estimate for row in rows)
-    overview = _OVERVIEW_HEIGHT * (len(ranking.rows) > len(rows))
+    overview = _OVERVIEW_HEIGHT if len(ranking.rows) > len(rows) else 0
     longest = max(display_width(line) for lines in labels for line in lines)
     widths = [
         max(2.6, 0.75 + _CHARACTER_WIDTH * longest),
@@ -150,7 +150,7 @@ def plot_ranking(ranking: "Ranking") -> Figure:
         return figure.add_axes((left / width, bottom / height, wide / width, high / height))
 
     def column(position: int) -> Axes:
-        gap = 0.25 * (position == 1)
+        gap = 0.25 if position == 1 else 0
         axes = panel(
             0.2 + sum(widths[:position]), _FOOT + overview, widths[position] - gap, heights.sum()
         )
