@@ -18,8 +18,26 @@ def _folder() -> Path:
 def load_weather(extended: bool = False) -> pd.DataFrame:
     """Altitude (m), Temperature (°C) and Sunshine (hours a year) at 349 German weather stations.
 
-    With `extended`, also Precipitation (mm a year), Longitude and Latitude (degrees). The
-    data are the Deutscher Wetterdienst's, as compiled by Mooij et al. (2016).
+    The data are the Deutscher Wetterdienst's, as compiled by Mooij et al. (2016).
+
+    Parameters
+    ----------
+    extended : bool, default False
+        Whether to add Precipitation (mm a year), Longitude and Latitude (degrees).
+
+    Returns
+    -------
+    DataFrame
+        A row for each station.
+
+    Raises
+    ------
+    FileNotFoundError
+        If the package was installed without its data files.
+
+    See Also
+    --------
+    simulate : Draw rows from a random model on a DAG.
 
     Examples
     --------

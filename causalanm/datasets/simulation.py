@@ -53,7 +53,37 @@ _FUNCTIONS: dict[str, Callable[[Generator, Floats], Floats]] = {
 
 
 def random_dag(n_nodes: int, n_edges: int, *, rng: Seed = None) -> "nx.DiGraph[Any]":
-    """A DAG on x0, x1, ... whose edges join random pairs, along a random order."""
+    """A DAG on x0, x1, ... whose edges join random pairs, along a random order.
+
+    Parameters
+    ----------
+    n_nodes : int
+        The number of nodes, from 2 to 1,000.
+    n_edges : int
+        The number of edges, at most one for each pair of nodes.
+    rng : Generator or int, optional
+        Source of the order and the pairs. Pass a seed to repeat a result.
+
+    Returns
+    -------
+    DiGraph
+        The names of its nodes say nothing about their causal order.
+
+    Raises
+    ------
+    InputError
+        If `n_nodes` or `n_edges` is not a whole number in its range.
+
+    See Also
+    --------
+    simulate : Draw rows from a random model on a DAG.
+
+    Examples
+    --------
+    >>> dag = random_dag(4, 3, rng=0)
+    >>> list(dag.nodes), len(dag.edges)
+    (['x0', 'x1', 'x2', 'x3'], 3)
+    """
     check_whole("n_nodes", n_nodes, 2, MOST_VARIABLES)
     check_whole("n_edges", n_edges, 0, n_nodes * (n_nodes - 1) // 2)
     stream, names = generator(rng), tuple(f"x{node}" for node in range(n_nodes))
@@ -76,13 +106,35 @@ def simulate(
 
     Parameters
     ----------
+    dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+        The causal graph.
+    n_rows : int
+        The number of rows, at least 3.
     functions : {"smooth", "sigmoid", "linear", "interacting"}, default "smooth"
         "interacting" adds a smooth function of two of each node's parents.
-    noise : {"gaussian", "t3", "exponential", "lognormal", "uniform", "cauchy"}
-    strength : (low, high)
+    noise : {"gaussian", "t3", "exponential", "lognormal", "uniform", "cauchy"}, default "gaussian"
+        The distribution of each node's noise.
+    strength : (low, high), default (0.5, 2.0)
         The range of each effect's spread, relative to the scale of the noise.
     changing_spread : bool, default False
         Whether the size of the noise depends on the parents too.
+    rng : Generator or int, optional
+        Source of the functions and the noise. Pass a seed to repeat a result.
+
+    Returns
+    -------
+    DataFrame
+        A column for each node, with mean 0 and standard deviation 1.
+
+    Raises
+    ------
+    InputError
+        If `dag` is not a DAG, the table would be too large, or an option is not valid.
+
+    See Also
+    --------
+    random_dag : Draw a DAG.
+    load_weather : A table of real measurements.
 
     Examples
     --------

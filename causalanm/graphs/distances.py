@@ -8,6 +8,25 @@ from causalanm.graphs.dag import GraphLike, as_dag
 def structural_hamming_distance(truth: GraphLike, estimate: GraphLike) -> int:
     """The number of edges that are missing, extra or reversed; a reversed edge counts once.
 
+    Parameters
+    ----------
+    truth, estimate : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+        The DAGs to compare. Nodes are matched by their names as text.
+
+    Returns
+    -------
+    int
+        The number of pairs of nodes on which the two differ.
+
+    Raises
+    ------
+    InputError
+        If either cannot be read as a graph, or has a cycle.
+
+    See Also
+    --------
+    structural_intervention_distance : Count the wrong effects.
+
     Examples
     --------
     >>> structural_hamming_distance("a -> b -> c", "b -> a -> c")
@@ -21,6 +40,25 @@ def structural_intervention_distance(truth: GraphLike, estimate: GraphLike) -> i
     """For how many ordered pairs adjusting for the estimate's parents gives a wrong effect.
 
     As defined by Peters and Bühlmann (2015). Extra edges cost nothing.
+
+    Parameters
+    ----------
+    truth, estimate : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+        The DAGs to compare. Nodes are matched by their names as text.
+
+    Returns
+    -------
+    int
+        From 0 to d (d - 1), on d nodes. Exchanging the arguments can change it.
+
+    Raises
+    ------
+    InputError
+        If either cannot be read as a graph, or has a cycle.
+
+    See Also
+    --------
+    structural_hamming_distance : Count the wrong edges.
 
     Examples
     --------

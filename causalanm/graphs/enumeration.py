@@ -117,7 +117,29 @@ class Enumeration(Iterator["nx.DiGraph[Any]"]):
 def enumerate_dags(
     nodes: Iterable[Hashable] | int, *, knowledge: Knowledge | None = None
 ) -> "Iterator[nx.DiGraph[Any]]":
-    """Every DAG on `nodes` (names, or a number) that `knowledge` admits, once each and lazily.
+    """Every DAG on `nodes` that `knowledge` admits, once each and lazily.
+
+    Parameters
+    ----------
+    nodes : iterable of names, or int
+        The nodes, or their number; they are then 0, 1 and so on.
+    knowledge : Knowledge, optional
+        Edges that must or must not be there.
+
+    Returns
+    -------
+    iterator of DiGraph
+        There are 25 on three nodes, 543 on four and 29,281 on five.
+
+    Raises
+    ------
+    InputError
+        If a name repeats, there are over 1,000 nodes, or `knowledge` names another node.
+
+    See Also
+    --------
+    rank_dags : Test and rank many DAGs.
+    Knowledge : Edges that must or must not be there.
 
     Examples
     --------

@@ -39,6 +39,37 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
     The table is an edge list with the columns cause and effect, or an adjacency matrix with named
     columns whose rows are the causes. Edges that are not plainly directed are errors, as are
     latent and selected nodes.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. Its suffix tells a table from the other forms, and its content tells those apart.
+    encoding : str, default "utf-8-sig"
+        The file's text encoding.
+
+    Returns
+    -------
+    DiGraph
+        The DAG, whose nodes are strings.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, names no nodes, or holds anything but a DAG.
+
+    See Also
+    --------
+    write_dag : Save a DAG.
+    read_table : Read data from a file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "dag.dot")
+    ...     _ = path.write_text("digraph { rain -> soil -> crop }")
+    ...     list(read_dag(path).edges)
+    [('rain', 'soil'), ('soil', 'crop')]
     """
     text = read_text(path, encoding)
     if Path(path).suffix.lower() in (".csv", ".tsv"):
@@ -52,7 +83,34 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
 
 
 def write_dag(dag: GraphLike, path: str | os.PathLike[str]) -> None:
-    """Save a DAG as arrow text (.txt), DOT (.dot, .gv), dagitty code (.dagitty) or edges (.csv)."""
+    """Save a DAG as arrow text (.txt), DOT (.dot, .gv), dagitty code (.dagitty) or edges (.csv).
+
+    Parameters
+    ----------
+    dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+        The DAG to save.
+    path : str or path-like
+        The file, whose suffix chooses the format. A file that exists is replaced.
+
+    Raises
+    ------
+    InputError
+        If the suffix is none of these, the file cannot be written, or `dag` is not a DAG.
+
+    See Also
+    --------
+    read_dag : Read a DAG from a file.
+    plot_dag : Draw a DAG.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "dag.txt")
+    ...     write_dag([("rain", "crop")], path)
+    ...     path.read_text().strip()
+    'rain -> crop'
+    """
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(f"A graph file's name must end in one of {listing(GRAPH_SUFFIXES)}.")

@@ -143,9 +143,31 @@ def dependent_subsets(
 
     Parameters
     ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows, as in `independence_test`.
     max_size : int, optional
-        The largest subsets to search, at most 6. By default 4 on up to 9 variables, 3 on up to
-        13, and otherwise 2. The other arguments are those of `independence_test`.
+        The largest subsets to search, at most 6. By default 4 on up to 9 variables, 3 on up to 13,
+        and otherwise 2.
+    n_resamples, alpha, kernel, bandwidth, missing, rows, groups, rng, workers, progress
+        As in `independence_test`.
+
+    Returns
+    -------
+    DependentSubsets
+        `subsets` lists the findings, and `to_frame()` every subset with its adjusted p-value.
+
+    Raises
+    ------
+    InputError
+        If there are too many subsets to search, and wherever `independence_test` raises it.
+
+    See Also
+    --------
+    independence_test : The general test of joint independence.
+
+    References
+    ----------
+    .. [1] Westfall and Young (1993). Resampling-based multiple testing. Wiley.
 
     Examples
     --------

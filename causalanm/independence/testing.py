@@ -104,6 +104,24 @@ def independence_test(
     IndependenceResult
         Not rejecting means that no dependence was detected, which is weaker than independence.
 
+    Raises
+    ------
+    InputError
+        If a column cannot be used, the rows are too few or too many, or an option is not valid.
+
+    See Also
+    --------
+    dhsic_test : The test by dHSIC.
+    cgkdm_test : The test by the copula measure.
+    pairwise_hsic_test : The pairwise comparator.
+    dependent_subsets : Which of the variables are dependent.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
+    .. [2] Pfister (2016). Joint independence testing. Master's thesis, ETH Zürich.
+
     Examples
     --------
     >>> import numpy as np
@@ -202,7 +220,37 @@ def dhsic_test(
     workers: int = -1,
     progress: bool = False,
 ) -> IndependenceResult:
-    """The dHSIC test of Pfister et al., with the options and result of `independence_test`.
+    """Test whether the variables in `data` are jointly independent, by dHSIC alone.
+
+    On more than four variables it can miss a dependent pair that `independence_test` finds.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows, as in `independence_test`.
+    method, n_resamples, alpha, kernel, bandwidth, missing, rows, groups, rng, workers, progress
+        As in `independence_test`.
+
+    Returns
+    -------
+    IndependenceResult
+        Not rejecting means that no dependence was detected, which is weaker than independence.
+
+    Raises
+    ------
+    InputError
+        If a column cannot be used, the rows are too few or too many, or an option is not valid.
+
+    See Also
+    --------
+    independence_test : The general test of joint independence.
+    dhsic : The kernel measure on the values themselves.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
+    .. [2] Pfister (2016). Joint independence testing. Master's thesis, ETH Zürich.
 
     Examples
     --------
@@ -247,8 +295,34 @@ def pairwise_hsic_test(
 ) -> IndependenceResult:
     """Test each variable against those before it by HSIC, with Bonferroni's correction.
 
-    The options and result are those of `independence_test`, and `steps` has each step's p-value.
     By definition the outcome depends on the order of the variables.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows, as in `independence_test`.
+    method, n_resamples, alpha, kernel, bandwidth, missing, rows, groups, rng, workers, progress
+        As in `independence_test`.
+
+    Returns
+    -------
+    IndependenceResult
+        `steps` has each step's own p-value.
+
+    Raises
+    ------
+    InputError
+        If a column cannot be used, the rows are too few or too many, or an option is not valid.
+
+    See Also
+    --------
+    independence_test : The general test of joint independence.
+    dhsic_test : The test by dHSIC.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
 
     Examples
     --------
@@ -293,14 +367,36 @@ def cgkdm_test(
 
     Parameters
     ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
     method : {"auto", "permutation", "gamma", "asymptotic"}, default "auto"
-        Permutation, a gamma law with the exact moments, or one with the limit moments. "auto"
-        takes them below 20 rows, up to 1,000 and above.
+        Permutation, a gamma distribution with the exact moments, or one with the limit moments.
+        "auto" takes them below 20 rows, up to 1,000 and above.
     sigma : "small", "large" or float, optional
         One bandwidth, as in `cgkdm`. By default the test combines the small and the large one, so
         that it sees both monotone and non-monotone dependence; `steps` has each.
+    n_resamples, alpha, missing, rows, groups, rng, workers, progress
+        As in `independence_test`.
 
-    The other options and the result are those of `independence_test`.
+    Returns
+    -------
+    IndependenceResult
+        Not rejecting means that no dependence was detected, which is weaker than independence.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, and wherever `independence_test` raises it.
+
+    See Also
+    --------
+    independence_test : The general test of joint independence.
+    cgkdm : The kernel measure on ranks.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
 
     Examples
     --------

@@ -204,17 +204,43 @@ def discover(
     Parameters
     ----------
     data : DataFrame, 2-D array or mapping of name to column
+        Observations in rows. Every column is a node, and there may be up to 300.
     knowledge : Knowledge, optional
         Edges that must or must not be there.
     verify : bool, default True
         Whether to test the DAG that is found. `verify_dag`'s options apply to that test.
     stability : int, default 0
         Search this many random halves of the rows too, and report how often each edge is found.
+    noise : {"auto", "additive", "location-scale"}, default "auto"
+        "auto" gives each node the simplest family that fits (additive, a monotone transformation,
+        changing spread, interactions, or several of these). The other two assert that model for
+        every node, and so does naming a `regressor` or `null="residuals"`.
+    test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
+        As in `verify_dag`.
 
     Returns
     -------
     Discovery
         `dag`, `order`, `undecided`, `verification`, `to_frame()` and `plot()`.
+
+    Raises
+    ------
+    InputError
+        If the variables are too many to search, `knowledge` names what is not a column, a column
+        cannot be used, or an option is not valid.
+
+    See Also
+    --------
+    resit : Search by independence tests.
+    rank_dags : Test and rank many DAGs.
+    verify_dag : Test one DAG.
+    Knowledge : Edges that must or must not be there.
+
+    References
+    ----------
+    .. [1] Vasicek (1976). A test for normality based on sample entropy. JRSS B 38.
+    .. [2] Silander and Myllymäki (2006). A simple approach for finding the globally optimal
+       Bayesian network structure. UAI.
 
     Examples
     --------
@@ -247,10 +273,51 @@ def resit(
     workers: int = -1,
     progress: bool = False,
 ) -> Discovery:
-    """Find a DAG by regression with subsequent independence test (Peters et al. 2014).
+    """Find a DAG by regression with subsequent independence test.
 
-    The arguments and the result are those of `discover`, which makes fewer errors. Here
-    `regressor`, `noise` and `alpha` apply to the search as well.
+    `discover` makes fewer errors. Here `regressor`, `noise` and `alpha` apply to the search as well
+    as to the test of its result.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array or mapping of name to column
+        Observations in rows. Every column is a node, and there may be up to 50.
+    knowledge, verify, stability
+        As in `discover`.
+    noise : {"auto", "additive", "location-scale"}, default "auto"
+        "auto" gives each node the simplest family that fits (additive, a monotone transformation,
+        changing spread, interactions, or several of these). The other two assert that model for
+        every node, and so does naming a `regressor` or `null="residuals"`.
+    test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
+        As in `verify_dag`.
+
+    Returns
+    -------
+    Discovery
+        `dag`, `order`, `undecided`, `verification`, `to_frame()` and `plot()`.
+
+    Raises
+    ------
+    InputError
+        If the variables are too many to search, `knowledge` names what is not a column, a column
+        cannot be used, or an option is not valid.
+
+    See Also
+    --------
+    discover : Search for the DAG by its score.
+    verify_dag : Test one DAG.
+
+    References
+    ----------
+    .. [1] Peters, Mooij, Janzing and Schölkopf (2014). Causal discovery with continuous additive
+       noise models. JMLR 15.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x, noise = np.random.default_rng(0).uniform(-1, 1, size=(2, 300))
+    >>> list(resit({"x": x, "y": x**2 + noise / 4}, verify=False, rng=0).dag.edges)
+    [('x', 'y')]
     """
     plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
     options = Options(test, null, regressor, noise, rows, plan)

@@ -46,8 +46,28 @@ def orient(
 ) -> Orientation:
     """Test x -> y and y -> x, each with additive and with location-scale noise.
 
-    `x` and `y` are columns of values. The options are those of `verify_dag`. In the result, "x"
-    is the first column and "y" the second, unless the two are themselves named y and x.
+    Parameters
+    ----------
+    x, y : array_like of shape (n_rows,)
+        Columns of values. In the result, "x" is the first and "y" the second, unless the two are
+        themselves named y and x.
+    test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
+        As in `verify_dag`.
+
+    Returns
+    -------
+    Orientation
+        `verdict` says which directions fit. `cause` is the better-supported one in any case.
+
+    Raises
+    ------
+    InputError
+        If `x` or `y` is a name and not a column, and wherever `verify_dag` raises it.
+
+    See Also
+    --------
+    verify_dag : Test one DAG.
+    discover : Search for the DAG by its score.
 
     Examples
     --------

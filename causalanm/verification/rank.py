@@ -167,9 +167,9 @@ def rank_dags(
 ) -> Ranking:
     """Verify every DAG on the columns of `data`, or each of `dags`, and rank them by p-value.
 
-    The options are those of `verify_dag`. Each DAG also gets the pairwise comparator's p-value,
-    which plays no part in its verdict. Among more than 25 DAGs, those that are rejected beyond
-    doubt stop resampling early, and their rows say after how many resamples.
+    Each DAG also gets the pairwise comparator's p-value, which plays no part in its verdict. Among
+    more than 25 DAGs, those that are rejected beyond doubt stop resampling early, and their rows
+    say after how many resamples.
 
     Parameters
     ----------
@@ -179,11 +179,33 @@ def rank_dags(
         The candidates. All are tested on the nodes that any of them names.
     knowledge : Knowledge, optional
         Only the DAGs that agree with it are ranked.
+    noise : {"auto", "additive", "location-scale"}, default "auto"
+        "auto" gives each node the simplest family that fits (additive, a monotone transformation,
+        changing spread, interactions, or several of these). The other two assert that model for
+        every node, and so does naming a `regressor` or `null="residuals"`.
+    test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
+        As in `verify_dag`.
 
     Returns
     -------
     Ranking
         `best`, `not_rejected`, `shared_edges`, `to_frame()` and `plot()`.
+
+    Raises
+    ------
+    InputError
+        If the DAGs are too many or `knowledge` leaves none, and wherever `verify_dag` raises it.
+
+    See Also
+    --------
+    verify_dag : Test one DAG.
+    discover : Search for the DAG by its score.
+    enumerate_dags : List the DAGs on some nodes.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
 
     Examples
     --------

@@ -153,8 +153,10 @@ def verify_dag(
     regressor : None, "gam", "linear" or an object with fit and predict, default None
         None is a robust GAM, and "gam" a least-squares one. An object is copied for each fit.
         Binary, ordinal and categorical effects always get logistic GAMs.
-    noise : {"additive", "location-scale"}, default "additive"
-        "location-scale" lets the size of each node's noise depend on its parents.
+    noise : {"auto", "additive", "location-scale"}, default "auto"
+        "auto" gives each node the simplest family that fits (additive, a monotone transformation,
+        changing spread, interactions, or several of these). The other two assert that model for
+        every node, and so does naming a `regressor` or `null="residuals"`.
     missing, rows, groups
         Missing values and dependent rows, as in `independence_test`.
     n_resamples : int, default 999
@@ -172,6 +174,26 @@ def verify_dag(
     -------
     Verification
         Not rejecting does not confirm the DAG: others may fit as well.
+
+    Raises
+    ------
+    InputError
+        If `dag` has a cycle or names what is not a column, a column cannot be used, the rows are
+        too few or too many, or an option is not valid.
+
+    See Also
+    --------
+    rank_dags : Test and rank many DAGs.
+    discover : Search for the DAG by its score.
+    independence_test : The general test of joint independence.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
+    .. [2] Wood and Fasiolo (2017). A generalized Fellner-Schall method for smoothing parameter
+       optimization. Biometrics 73.
+    .. [3] Dunn and Smyth (1996). Randomized quantile residuals. JCGS 5.
 
     Examples
     --------

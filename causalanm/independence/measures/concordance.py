@@ -122,7 +122,40 @@ def hoeffding(ranks: Ranks) -> float:
 
 
 def multivariate_spearman(data: Data, *, kind: int = 2) -> float:
-    """Spearman's rho from the lower orthant (`kind` 1) or the upper one (`kind` 2)."""
+    """Spearman's rho on any number of variables.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
+    kind : {1, 2}, default 2
+        Whether to measure from the lower orthant (1) or the upper one (2).
+
+    Returns
+    -------
+    float
+        Near 0 under independence, and near 1 if all the variables rise together.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, is constant or has missing values, or `kind` is neither 1 nor 2.
+
+    See Also
+    --------
+    multivariate_kendall : Kendall's tau.
+    dependence_measures : Every measure side by side.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
+
+    Examples
+    --------
+    >>> round(multivariate_spearman([range(1000), range(1000), range(1000)]), 1)
+    1.0
+    """
     if kind not in (1, 2):
         raise InputError(f"kind must be 1 or 2, not {kind!r}.")
     return spearman(ranks_of(data), kind)
@@ -133,6 +166,32 @@ def multivariate_kendall(data: Data) -> float:
 
     On two variables it is tau-b, up to O(1/n).
 
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
+
+    Returns
+    -------
+    float
+        Near 0 under independence, and near 1 if all the variables rise together.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, is constant or has missing values, or there are over 50,000
+        rows.
+
+    See Also
+    --------
+    multivariate_spearman : Spearman's rho.
+    dependence_measures : Every measure side by side.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
+
     Examples
     --------
     >>> round(multivariate_kendall([range(1000), range(1000), range(1000, 0, -1)]), 3)
@@ -142,10 +201,73 @@ def multivariate_kendall(data: Data) -> float:
 
 
 def multivariate_blomqvist(data: Data) -> float:
-    """Blomqvist's beta: how often a row lies on the same side of every variable's median."""
+    """Blomqvist's beta: how often a row lies on the same side of every variable's median.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
+
+    Returns
+    -------
+    float
+        Near 0 under independence, and near 1 if all the variables rise together.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, is constant or has missing values.
+
+    See Also
+    --------
+    multivariate_spearman : Spearman's rho.
+    dependence_measures : Every measure side by side.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
+
+    Examples
+    --------
+    >>> round(multivariate_blomqvist([range(1000), range(1000), range(1000)]), 1)
+    1.0
+    """
     return blomqvist(ranks_of(data))
 
 
 def multivariate_hoeffding(data: Data) -> float:
-    """Hoeffding's phi: the L2 distance of the copula from independence, 1 if all rise together."""
+    """Hoeffding's phi: the L2 distance of the copula from independence, 1 if all rise together.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
+
+    Returns
+    -------
+    float
+        Never negative, and near 0 under independence.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, is constant or has missing values, or there are over 50,000
+        rows.
+
+    See Also
+    --------
+    cgkdm : The kernel measure on ranks.
+    dependence_measures : Every measure side by side.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
+
+    Examples
+    --------
+    >>> round(multivariate_hoeffding([range(1000), range(1000), range(1000)]), 1)
+    1.0
+    """
     return hoeffding(ranks_of(data, paired_for=HOEFFDING))

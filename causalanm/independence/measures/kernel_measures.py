@@ -54,8 +54,35 @@ def dhsic_of(variables: Sequence[Variable]) -> float:
 def dhsic(data: Data, *, kernel: KernelOption = "auto", bandwidth: BandwidthOption = None) -> float:
     """The V-estimate of dHSIC, which is zero in the population just under joint independence.
 
-    The arguments are those of `independence_test`. Above 50,000 rows, the estimate is approximated
-    from low-rank factors.
+    Above 50,000 rows, the estimate is approximated from low-rank factors.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows, as in `independence_test`.
+    kernel, bandwidth
+        As in `independence_test`.
+
+    Returns
+    -------
+    float
+        The estimate. A test's statistic is this times the number of rows.
+
+    Raises
+    ------
+    InputError
+        If a column cannot be used, the rows are too few or too many, or an option is not valid.
+
+    See Also
+    --------
+    dhsic_test : The test by dHSIC.
+    dependence_measures : Every measure side by side.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
+    .. [2] Pfister (2016). Joint independence testing. Master's thesis, ETH Zürich.
 
     Examples
     --------
@@ -111,10 +138,32 @@ def cgkdm(data: Data, *, sigma: Sigma = "small") -> float:
 
     Parameters
     ----------
-    data : DataFrame, 2-D array, mapping or list of columns
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
     sigma : "small", "large" or float, default "small"
         The bandwidth on ranks over n. "small" is 0.2 sqrt(d / 2), and suits non-monotone
         dependence; "large" is sqrt(d / 2), and suits monotone dependence.
+
+    Returns
+    -------
+    float
+        Near 0 under independence, and 1 if each variable is a monotone function of the others.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, is constant or has missing values, or `sigma` is out of range.
+
+    See Also
+    --------
+    cgkdm_test : The test by the copula measure.
+    cgkdm_normal : The value of `cgkdm` under a normal copula.
+    copula_mmd : Estimates that compare the ranks with uniform points.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
 
     Examples
     --------
@@ -127,8 +176,33 @@ def cgkdm(data: Data, *, sigma: Sigma = "small") -> float:
 def cgkdm_normal(correlation: ArrayLike, *, sigma: Sigma = "small", rough: bool = False) -> float:
     """The population value of `cgkdm` for a normal copula, to about three decimals.
 
-    `correlation` is a number for two variables, or a correlation matrix. `rough` gives up one
-    decimal, for a fraction of the time.
+    Parameters
+    ----------
+    correlation : float or array_like of shape (d, d)
+        The correlation of two variables, or a correlation matrix.
+    sigma : "small", "large" or float, default "small"
+        The bandwidth, as in `cgkdm`.
+    rough : bool, default False
+        Whether to give up one decimal, for a fraction of the time.
+
+    Returns
+    -------
+    float
+        The value that `cgkdm` approaches on many rows from that copula.
+
+    Raises
+    ------
+    InputError
+        If `correlation` is no correlation or correlation matrix, or `sigma` is out of range.
+
+    See Also
+    --------
+    cgkdm : The kernel measure on ranks.
+
+    References
+    ----------
+    .. [1] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
 
     Examples
     --------
@@ -172,12 +246,45 @@ def copula_mmd(
 
     Parameters
     ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows. Each variable is one column that has an order.
     estimator : {"U", "B"}, default "U"
         Type U is unbiased and can be negative. Type B is the biased V-statistic.
+    sigma : "small", "large" or float, default "small"
+        The bandwidth, as in `cgkdm`.
     n_uniform : int, optional
         The number of uniform points for type B; by default, and for type U, the number of rows.
     normalised : bool, default False
         Whether to put the estimate on the scale of the square of `cgkdm`.
+    rng : Generator or int, optional
+        Source of the uniform points. Pass a seed to repeat a result.
+
+    Returns
+    -------
+    float
+        The estimate, which is near 0 under independence.
+
+    Raises
+    ------
+    InputError
+        If a variable has no ranks, is constant or has missing values, there are over 50,000 rows,
+        or an option is not valid.
+
+    See Also
+    --------
+    cgkdm : The kernel measure on ranks.
+    dependence_measures : Every measure side by side.
+
+    References
+    ----------
+    .. [1] Póczos, Ghahramani and Schneider (2012). Copula-based kernel dependency measures. ICML.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x, y = np.random.default_rng(0).normal(size=(2, 200))
+    >>> copula_mmd([x, x + y / 4], rng=1) > copula_mmd([x, y], rng=1)
+    True
     """
     check_choice("estimator", estimator, ("U", "B"))
     ranks = ranks_of(data, paired_for=f"Type {estimator}")

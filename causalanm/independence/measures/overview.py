@@ -56,8 +56,47 @@ def dependence_measures(
 ) -> DependenceMeasures:
     """dHSIC, the copula measures and the classical rank measures of `data`.
 
-    The copula measures come at both published bandwidths, or at `sigma`. `rng` draws the uniform
-    points of the type U and B estimators.
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, mapping of name to column, or list of columns
+        Observations in rows, as in `independence_test`.
+    sigma : "small", "large" or float, optional
+        The bandwidth of the copula measures, as in `cgkdm`. By default they come at both.
+    missing : {"error", "drop"}, default "error"
+        As in `independence_test`.
+    rng : Generator or int, optional
+        Source of the uniform points of the type U and B estimators.
+
+    Returns
+    -------
+    DependenceMeasures
+        `values` maps each measure's name to its value, and `notes` says why any is left out.
+
+    Raises
+    ------
+    InputError
+        If a column cannot be used, or the rows are too few or too many.
+
+    See Also
+    --------
+    dhsic : The kernel measure on the values themselves.
+    cgkdm : The kernel measure on ranks.
+    copula_mmd : Estimates that compare the ranks with uniform points.
+    independence_test : The general test of joint independence.
+
+    References
+    ----------
+    .. [1] Pfister, Bühlmann, Schölkopf and Peters (2018). Kernel-based tests for joint
+       independence. JRSS B 80.
+    .. [2] Roy, Goswami and Murthy. Multivariate dependency measure based on copula and Gaussian
+       kernel.
+    .. [3] Póczos, Ghahramani and Schneider (2012). Copula-based kernel dependency measures. ICML.
+
+    Examples
+    --------
+    >>> measures = dependence_measures([range(50), range(50)], sigma="small", rng=0)
+    >>> round(measures.values["CGKDM, sigma small"], 3)
+    1.0
     """
     stream, prepared = generator(rng), prepare(Table(data, missing), "auto", None)
     measures: dict[str, Callable[[Ranks], float]] = {}

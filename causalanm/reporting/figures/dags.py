@@ -107,7 +107,38 @@ def titled_dag(dag: Dag, title: str, colour: str, styles: EdgeStyles) -> Figure:
 
 
 def plot_dag(dag: GraphLike, title: str = "") -> Figure:
-    """Draw a DAG, given in any form that `verify_dag` takes, with causes above their effects."""
+    """Draw a DAG, with causes above their effects.
+
+    Parameters
+    ----------
+    dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+        The DAG to draw.
+    title : str, optional
+        Text to put above it.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Save it with `savefig`, or show it in a notebook.
+
+    Raises
+    ------
+    InputError
+        If `dag` cannot be read as a graph, or has a cycle.
+
+    See Also
+    --------
+    write_dag : Save a DAG.
+    verify_dag : Test one DAG.
+
+    Examples
+    --------
+    >>> from io import BytesIO
+    >>> image = BytesIO()
+    >>> plot_dag("rain -> soil -> crop", title="A chain").savefig(image, format="png")
+    >>> image.getvalue()[1:4]
+    b'PNG'
+    """
     return titled_dag(as_dag(dag), title, INK, {})
 
 

@@ -254,6 +254,19 @@ def read_table(
     ------
     InputError
         If the file cannot be read, is not a table, or could be read in two ways.
+
+    See Also
+    --------
+    read_dag : Read a DAG from a file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "doses.csv")
+    ...     _ = path.write_text("dose;response\\n0,5;12\\n1,5;17\\n")
+    ...     read_table(path)["dose"].tolist()
+    [0.5, 1.5]
     """
     source = "standard input" if path == "-" else os.fspath(path)
     markers = None if na is None else named_markers(na)
