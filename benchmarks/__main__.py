@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-TIMINGS = ("speed", "scale", "memory", "everything")
-SIMULATIONS = ("search", "real_tables", "designs", "independence_level", "level")
+TIMINGS = ("speed", "release_speed", "scale", "memory", "everything")
+SIMULATIONS = ("search", "real_tables", "designs", "mechanisms", "independence_level", "level")
 
 if __name__ == "__main__":
     for name in TIMINGS + SIMULATIONS:

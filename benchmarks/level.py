@@ -1,7 +1,8 @@
 """How often verify_dag rejects true and wrong DAGs at 5%, beside the published procedure.
 
-Goals: the default rejects a true DAG 2-7% of the time, has at least the published procedure's
-power under Gaussian noise, and finds one strong missing edge among 10 or 30 nodes 90% of the time.
+Goals: with noise="additive", a true DAG is rejected 2-7% of the time, the power under Gaussian
+noise is at least the published procedure's, and one strong missing edge among 10 or 30 nodes is
+found 90% of the time. The default rejects a true DAG at most 8% of the time.
 """
 
 import re
@@ -11,6 +12,7 @@ from benchmarks import models
 from benchmarks.simulation import N_RESAMPLES, PUBLISHED, arguments, print_header, print_row, rates
 from causalanm import verify_dag
 
+PROCEDURES = {"additive": {"noise": "additive"}, "published": PUBLISHED, "default": {}}
 NOISES = ["gaussian", "t3", "exponential", "lognormal", "uniform"]
 SIZES = [(3, 100, 1000), (3, 500, 1000), (5, 200, 1000), (10, 100, 1000), (3, 2000, 400)]
 SIZES += [(10, 2000, 150)]
@@ -45,32 +47,38 @@ WRONG_CELLS = [
 ]
 
 
-def rejections(model, settings, rng):
-    """Whether the default and the published procedure reject, on the same data."""
+def rejections(model, settings, procedures, rng):
+    """Whether each procedure rejects, on the same data."""
     data, dag = model(rng, *settings)
     shared = {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
-    return [verify_dag(data, dag, **shared, **options).rejected for options in ({}, PUBLISHED)]
+    return [verify_dag(data, dag, **shared, **options).rejected for options in procedures]
+
+
+def measured(model, settings, name, runs, only):
+    """A cell for each procedure. A pattern such as "additive true" runs that procedure alone."""
+    chosen = {key: own for key, own in PROCEDURES.items() if re.search(only, f"{key} {name}")}
+    if not chosen:
+        return None
+    found = rates(partial(rejections, model, settings, list(chosen.values())), name, runs)
+    cells = dict(zip(chosen, found, strict=True))
+    return [f"{cells[key]:.1%}" if key in cells else "" for key in PROCEDURES]
 
 
 def main():
     options = arguments(__doc__)
-    print_header("Noise", "Functions", "Nodes", "Rows", "Runs", "Default", "Published", "Goal")
+    headings = ("Functions", "Nodes", "Rows", "Runs", *map(str.capitalize, PROCEDURES))
+    print_header("Noise", *headings)
     for settings, runs in TRUE_CELLS:
-        if re.search(options.only, name := f"true {settings}"):
-            runs = round(runs * options.scale)
-            ours, published = rates(partial(rejections, models.true_dag, settings), name, runs)
+        runs = round(runs * options.scale)
+        if cells := measured(models.true_dag, settings, f"true {settings}", runs, options.only):
             noise, functions, d, n, complete = settings
-            nodes = f"{d}, all edges" if complete else d
-            goal = "met" if 0.02 <= ours <= 0.07 else "missed"
-            print_row(noise, functions, nodes, n, runs, f"{ours:.1%}", f"{published:.1%}", goal)
-    print_header("Error", "Functions", "Nodes", "Rows", "Runs", "Default", "Published", "Goal")
+            print_row(noise, functions, f"{d}, all edges" if complete else d, n, runs, *cells)
+    print_header("Error", *headings)
     for model, *settings in WRONG_CELLS:
-        if re.search(options.only, name := f"wrong {model.__name__} {settings}"):
-            runs = round((1000 if settings[1] < 10 else 300) * options.scale)
-            ours, published = rates(partial(rejections, model, settings), name, runs)
-            goal = "met" if ours >= max(published, 0.9 * (settings[0] == "square")) else "missed"
-            error = model.__name__.replace("_", " ")
-            print_row(error, *settings, runs, f"{ours:.1%}", f"{published:.1%}", goal)
+        runs = round((1000 if settings[1] < 10 else 300) * options.scale)
+        name = f"wrong {model.__name__} {settings}"
+        if cells := measured(model, settings, name, runs, options.only):
+            print_row(model.__name__.replace("_", " "), *settings, runs, *cells)
 
 
 if __name__ == "__main__":

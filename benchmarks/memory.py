@@ -24,7 +24,7 @@ from causalanm.datasets import simulate
 from causalanm.independence.kernels import factors
 from causalanm.independence.statistics import dhsic as statistics
 from causalanm.independence.statistics import low_rank
-from causalanm.verification.rank import MOST_LISTED_DAGS
+from causalanm.verification.candidates import MOST_LISTED_DAGS
 
 CAP = 2 * 2**30
 ONE_THREAD = {"workers": 1, "rng": 0}

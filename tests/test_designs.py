@@ -122,7 +122,7 @@ def test_an_alternating_treatment_is_found(rng):
 
 def test_resit_without_a_test_draws_no_resamples(chain):
     assert set(resit(chain, alpha=1e-4, verify=False).dag.edges) == {("a", "b"), ("b", "c")}
-    with pytest.raises(InputError, match="too few for alpha"):
+    with pytest.raises(InputError, match="too few for a level of"):
         resit(chain, alpha=1e-4)
     with pytest.raises(InputError, match="alpha must be at least"):
         independence_test(chain, alpha=1e-320)

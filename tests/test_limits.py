@@ -12,7 +12,7 @@ from causalanm import InputError, Knowledge, enumerate_dags, independence_test, 
 from causalanm.compute import limits
 from causalanm.datasets import simulate
 from causalanm.graphs.enumeration import all_dags, count_admitted
-from causalanm.verification.rank import MOST_DAGS, MOST_LISTED_DAGS
+from causalanm.verification.candidates import MOST_DAGS, MOST_LISTED_DAGS
 
 
 def blank(n, d):

@@ -97,7 +97,9 @@ fitting = _together(
     ),
 )
 noise = _one_of(
-    "--noise", "additive|location-scale", "location-scale lets the noise change in size."
+    "--noise",
+    "auto|additive|location-scale",
+    "auto gives each node the simplest family that fits; the others assert one for all.",
 )
 
 searching = _together(

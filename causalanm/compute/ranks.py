@@ -1,5 +1,8 @@
 """Ranks, without the import of scipy.stats, which takes longer than most tests do."""
 
+from functools import lru_cache
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,3 +16,10 @@ def midranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
 def scaled_ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Midranks over n, which lie in (0, 1]."""
     return midranks(values) / len(values)
+
+
+@lru_cache(maxsize=8)
+def normal_scores(n: int) -> NDArray[np.float64]:
+    """Blom's expected order statistics of `n` standard normal values."""
+    quantile = NormalDist().inv_cdf
+    return np.array([quantile((i + 0.625) / (n + 0.25)) for i in range(n)])

@@ -1,5 +1,6 @@
 """A continuous node: a function of its parents plus noise, perhaps rounded."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +20,9 @@ _SHARPENING_ROUNDS, _SHARPENING_REFITS = 3, 12
 _COARSE_STEP, _NOTABLE_ROUNDING_ERROR = 0.3, 0.15
 # A parent whose rounding would cause this many times the residuals' spread was never rounded.
 _IMPOSSIBLE_ROUNDING_ERROR = 1.3
+# Children of a rounded cause share its rounding error, by an amount that rests on their slopes.
+# Rounding flattens those, and few rows leave them uncertain, so resamples magnify the error.
+_BLUR, _BLUR_OF_FEW_ROWS = 1.03, 1.3
 
 
 class Additive(Mechanism):
@@ -33,7 +37,10 @@ class Additive(Mechanism):
         *,
         fitter: Fitter,
         step: float,
+        cautious: bool = False,
     ) -> None:
+        """With `cautious`, resamples rather overstate than understate a shared rounding error."""
+        self._cautious = cautious
         self._parents, self._origin = parents, float(y[0])
         jitter, self._fresh_jitter = step * (uniforms - 0.5)
         self.fit = fitter(parents, y)
@@ -48,11 +55,11 @@ class Additive(Mechanism):
 
     @cached_property
     def log_likelihood(self) -> float:
-        spread = self._spread(self._parents)
+        spread = self.spread(self._parents)
         smeared = self.residuals if self._step else self.residuals + self._jitter / spread
         return -len(smeared) * float(entropy(smeared)) - float(np.log(spread).sum())
 
-    def _spread(self, parents: Floats) -> Floats:
+    def spread(self, parents: Floats) -> Floats:
         if isinstance(self.fit, LocationScaleFit):
             return self.fit.spread(parents)
         return np.ones(parents.shape[1])
@@ -65,8 +72,8 @@ class Additive(Mechanism):
         if not step:
             return False
         half = step / 2 * (np.arange(len(self._parents)) == feature)[:, None]
-        rise = self.predict(self._parents + half) - self.predict(self._parents - half)
-        error = np.abs(rise) / np.sqrt(12) / self._spread(self._parents)
+        rise = self.centre(self._parents + half) - self.centre(self._parents - half)
+        error = np.abs(rise) / np.sqrt(12) / self.spread(self._parents)
         steep = error >= np.quantile(error, 0.75)
         share = np.median(error[steep]) / (robust_spread(self.residuals[steep]) + 1e-12)
         return bool(_NOTABLE_ROUNDING_ERROR < share < _IMPOSSIBLE_ROUNDING_ERROR)
@@ -101,8 +108,26 @@ class Additive(Mechanism):
     def features(self, parents: Floats) -> Floats:
         return self.fit.features(parents)
 
-    def predict(self, parents: Floats) -> Floats:
+    def centre(self, parents: Floats) -> Floats:
+        """The fitted function, which lies nearer the mode of skewed noise than its mean."""
         return self.fit.predict(parents)
+
+    def mean(self, parents: Floats) -> Floats:
+        if self.fit.predicts_the_mean:
+            return self.centre(parents)
+        return self.centre(parents) + self.spread(parents) * self._mean_residual
+
+    @cached_property
+    def _mean_residual(self) -> float:
+        return float(np.average(self.residuals, weights=self.spread(self._parents)))
+
+    def _rounded(self, exact: Floats) -> Floats:
+        return self._origin + self._step * np.rint((exact - self._origin) / self._step)
+
+    def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
+        noise = rng.choice(self.noise, parents.shape[1])
+        exact = self.centre(parents) + self.spread(parents) * noise
+        return self._rounded(exact) if self._step else exact
 
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
         return self._draw(parents, exact_parents, self.noise.take(rows), rows)
@@ -112,12 +137,15 @@ class Additive(Mechanism):
     ) -> Draw:
         if not self._step and not self.blurred.any():
             return Draw(*self.fit.regenerate(parents, noise))
-        spread = over_resamples(self._spread, parents)
-        values = jittered = exact = over_resamples(self.predict, exact_parents) + spread * noise
+        spread = over_resamples(self.spread, parents)
+        if self._cautious:
+            blur = _BLUR + _BLUR_OF_FEW_ROWS / math.sqrt(parents.shape[-1])
+            exact_parents = parents + blur * (exact_parents - parents)
+        values = jittered = exact = over_resamples(self.centre, exact_parents) + spread * noise
         if self._step:
-            values = self._origin + self._step * np.rint((exact - self._origin) / self._step)
+            values = self._rounded(exact)
             jittered = values + self._fresh_jitter.take(rows)
-        as_noise = (jittered - over_resamples(self.predict, parents)) / spread
+        as_noise = (jittered - over_resamples(self.centre, parents)) / spread
         return Draw(
             values, self.fit.regenerate(parents, as_noise)[1], exact if self._step else None
         )

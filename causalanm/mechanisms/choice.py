@@ -4,23 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, check_choice
-from causalanm.mechanisms.additive import Additive
+from causalanm.mechanisms.building import ROBUST_GAM, Builder
 from causalanm.mechanisms.discrete import Discrete
+from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Mechanism, Source
 from causalanm.smoothers.adapter import AdaptedFit
 from causalanm.smoothers.fit import Fitter
 from causalanm.smoothers.gam import GamFit
-from causalanm.smoothers.location_scale import LocationScaleFit
 from causalanm.tables.coding import Coding
 
-NOISES = ("additive", "location-scale")
+NOISES = ("auto", "additive", "location-scale")
 
 _BUILT_IN: dict[str, tuple[Fitter, str]] = {
-    "robust": (partial(GamFit, robust=True, undersmoothed=True), "robust GAM"),
+    "robust": (ROBUST_GAM, "robust GAM"),
     "gam": (partial(GamFit, robust=False), "least-squares GAM"),
     "linear": (partial(GamFit, robust=False, curved=False), "linear model"),
 }
@@ -47,6 +45,7 @@ class Regressor:
         check_choice("noise", noise, NOISES)
         self._regressor = "robust" if regressor is None else regressor
         self._noise, self._seed, self.name = noise, seed, _name(self._regressor)
+        self.chooses_forms = noise == "auto"
         self._curved = not (isinstance(regressor, str) and regressor == "linear")
 
     def built_in(self) -> "Regressor":
@@ -56,24 +55,30 @@ class Regressor:
         )
 
     def _fitter(self, own: Coding, theirs: Sequence[Coding]) -> Fitter:
-        fitter: Fitter
         if isinstance(self._regressor, str):
-            fitter = _BUILT_IN[self._regressor][0]
-        else:
-            fitter = partial(
-                AdaptedFit, regressor=self._regressor, seed=self._seed, own=own, theirs=theirs
-            )
-        return partial(LocationScaleFit, fitter=fitter) if self._noise != "additive" else fitter
+            return _BUILT_IN[self._regressor][0]
+        return partial(
+            AdaptedFit, regressor=self._regressor, seed=self._seed, own=own, theirs=theirs
+        )
 
     def fit(
-        self, parents: Floats, y: Floats, uniforms: Floats, own: Coding, theirs: Sequence[Coding]
+        self,
+        parents: Floats,
+        y: Floats,
+        uniforms: Floats,
+        own: Coding,
+        theirs: Sequence[Coding],
+        form: Form | None = None,
     ) -> Mechanism:
-        """`uniforms`, of the shape (2, n), serve wherever the mechanism randomises."""
+        """The mechanism of this `form` or, without one, of the model that the options assert."""
         if not theirs:
             return Source(y, own, uniforms)
-        steps = np.repeat([each.step for each in theirs], [each.n_features for each in theirs])
+        builder = Builder(parents, uniforms, own, theirs)
+        if form is not None:
+            return builder.build(form, y)
         if own.support is not None:
-            return Discrete(parents, y, uniforms, steps, curved=self._curved)
-        return Additive(
-            parents, y, uniforms, steps, fitter=self._fitter(own, theirs), step=own.step
-        )
+            return Discrete(parents, y, uniforms, builder.steps, curved=self._curved)
+        spread = self._noise == "location-scale"
+        mechanism = builder.additive(y, self._fitter(own, theirs), own.step, spread=spread)
+        mechanism.form = Form(spread=spread)
+        return mechanism

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causalanm.compute.arrays import Floats
+from causalanm.compute.arrays import Floats, Mask
+from causalanm.mechanisms.form import Form
 from causalanm.smoothers.entropy import entropy
 from causalanm.tables.coding import Coding
 
@@ -29,9 +30,10 @@ class Mechanism(ABC):
 
     residuals: Floats
     """What is tested: independent of the parents if the model is right."""
-    blurred: NDArray[np.bool_]
+    blurred: Mask
     """The features that act through their values before rounding."""
     dof: float
+    form = Form()
     interpolates = False
     """Whether the fit passes through the rows, so that they show nothing of the noise."""
 
@@ -40,35 +42,45 @@ class Mechanism(ABC):
     def log_likelihood(self) -> float:
         """Of the rows that were fitted, in nats."""
 
-    @property
     @abstractmethod
-    def estimator(self) -> Any:
-        """The fitted pyGAM or scikit-learn style object, if there is one."""
+    def mean(self, parents: Floats) -> Floats:
+        """The node's conditional mean at new rows."""
 
     @abstractmethod
-    def features(self, parents: Floats) -> Floats:
-        """The table that `estimator` predicts from."""
-
-    @abstractmethod
-    def predict(self, parents: Floats) -> Floats:
-        """The fitted function at new rows."""
+    def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
+        """A fresh value of the node at each of these rows."""
 
     @abstractmethod
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
         """Generate the node with the noise of `rows`, and fit again."""
 
+    def chances(self, parents: Floats) -> tuple[Floats, Floats]:
+        """A discrete node's values, and the chance of each in the shape (n_values, n)."""
+        raise NotImplementedError
+
+    def transformed(self, values: Floats) -> Floats:
+        """The node's values on the scale on which its noise is added."""
+        return values
+
+    @property
+    def estimator(self) -> Any:
+        """The fitted pyGAM or scikit-learn style object, if there is one."""
+        return None
+
+    def features(self, parents: Floats) -> Floats:
+        """The table that `estimator` predicts from."""
+        return parents.T
+
 
 class Source(Mechanism):
     """A node without parents, which is its own residual."""
-
-    estimator = None
 
     def __init__(self, y: Floats, coding: Coding, uniforms: Floats) -> None:
         # Taking off the mean would round the other values away if one of them is huge.
         self.residuals, self.blurred, self.dof = y, np.zeros(0, bool), 1.0
         self._coding, self._uniforms = coding, uniforms[0]
         if coding.support is not None:
-            self.dof = len(np.unique(y)) - 1.0
+            self.dof, self.form = len(np.unique(y)) - 1.0, Form("levels")
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -78,11 +90,15 @@ class Source(Mechanism):
         counts = np.unique(y, return_counts=True)[1]
         return float(counts @ np.log(counts)) - len(y) * math.log(len(y))
 
-    def features(self, parents: Floats) -> Floats:
-        return parents.T
-
-    def predict(self, parents: Floats) -> Floats:
+    def mean(self, parents: Floats) -> Floats:
         return np.full(parents.shape[1], self.residuals.mean())
+
+    def chances(self, parents: Floats) -> tuple[Floats, Floats]:
+        support, counts = np.unique(self.residuals, return_counts=True)
+        return support, np.repeat(counts[:, None] / counts.sum(), parents.shape[1], axis=1)
+
+    def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
+        return rng.choice(self.residuals, parents.shape[1])
 
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
         values = self.residuals.take(rows)

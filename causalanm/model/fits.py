@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, listing
 from causalanm.independence.kernels.variables import Points
+from causalanm.mechanisms.building import with_stand_ins
 from causalanm.mechanisms.choice import Regressor
 from causalanm.mechanisms.mechanism import Mechanism
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.selection import chosen_form
 from causalanm.model.node_model import NodeModel
 from causalanm.resampling.groups import Grouping
 from causalanm.smoothers.group_levels import group_levels
@@ -55,10 +58,17 @@ class FitCache:
         self._within: dict[Grouping, FitCache] = {}
         self._fixed = [groups is not None and not groups.centred(v).any() for v in nodes.values]
 
+    @cached_property
+    def sample(self) -> Sample:
+        """The rows on which the search scores parent sets, and on which families are chosen."""
+        return Sample(self.nodes, np.arange(len(self.nodes.rows)))
+
     def within(self, groups: Grouping | None) -> "FitCache":
         """The fits for a test within `groups`, which a pooled fit's error would mislead."""
         if groups is not None and groups not in self._within:
             self._within[groups] = FitCache(self.nodes, self.regressor.built_in(), groups)
+            if self.regressor.chooses_forms:
+                self._within[groups].sample = self.sample
         return self if groups is None else self._within[groups]
 
     def effective(self, family: Family) -> Family:
@@ -87,12 +97,15 @@ class FitCache:
         theirs = [nodes.codings[parent] for parent in parents]
         codings = nodes.codings[node], [*theirs, *[_PLAIN] * len(covariates)]
         known = nodes.known([node, *parents])
+        form = None
+        if parents and self.regressor.chooses_forms:
+            form = chosen_form(self.sample, node, parents)
         if parents and not known.all():
             # Where an outlier takes part, the node is generated from the fit to the other rows.
-            first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings)
-            rows = nodes.generator(node, "noise").integers(known.sum(), size=(1, len(y)))
-            y = np.where(known, y, first.draw(x[None], x[None], rows.astype(np.int32)).values[0])
-        return self.regressor.fit(x, y, uniforms, *codings)
+            first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings, form)
+            rows = nodes.generator(node, "noise").integers(known.sum(), size=len(y))
+            y = with_stand_ins(first, x, y, known, rows)
+        return self.regressor.fit(x, y, uniforms, *codings, form)
 
     def _fit(self, node: int, parents: tuple[int, ...]) -> FittedNode:
         covariates = self._covariates(node, parents)
@@ -112,7 +125,9 @@ class FitCache:
         nodes, mechanism = self.nodes, self.fitted(family).mechanism
         codings = {nodes.names[parent]: nodes.codings[parent] for parent in parents}
         listed = tuple(name for name in nodes.table_order if name in codings)
-        return NodeModel(nodes.names[node], listed, mechanism, nodes.codings[node], codings)
+        observed = {nodes.names[each]: nodes.values[each] for each in (node, *parents)}
+        own = nodes.codings[node]
+        return NodeModel(nodes.names[node], listed, mechanism, own, codings, observed)
 
     def residuals(self, family: Family) -> NDArray[np.float64]:
         """The data minus the prediction, in the user's units; for categories, what is tested."""
@@ -120,6 +135,5 @@ class FitCache:
         nodes, mechanism = self.nodes, self.fitted(family).mechanism
         if nodes.codings[node].levels:
             return mechanism.residuals
-        own = [(nodes.codings[j], nodes.columns[j].values[0]) for j in (node, *parents)]
-        y, *x = (coding.features(coding.scale.apply(raw)) for coding, raw in own)
-        return (y[0] - mechanism.predict(np.concatenate([y[:0], *x]))) * own[0][0].scale.spread
+        columns = {nodes.names[each]: nodes.columns[each].as_given() for each in (node, *parents)}
+        return columns[nodes.names[node]] - self.node_model(family).predict(columns)

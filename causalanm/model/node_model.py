@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, listing
-from causalanm.mechanisms.discrete import Discrete
 from causalanm.mechanisms.mechanism import Mechanism
-from causalanm.tables.coding import Coding
+from causalanm.model.summary import summarise
+from causalanm.reporting.mechanisms import describe
+from causalanm.tables.coding import Coding, stacked_features
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,14 @@ class NodeModel:
     """The regression of `node` on its `parents`, which are listed in the table's order.
 
     A node without parents is predicted by its mean or its shares.
+
+    Attributes
+    ----------
+    family : str
+        "additive", or what else the node has, joined by " + ": "discrete", "hurdle",
+        "transformation", "changing spread" and "interactions".
+    description : str
+        The fit in plain words.
     """
 
     node: Hashable
@@ -28,36 +38,32 @@ class NodeModel:
     _coding: Coding = field(repr=False)
     _parent_codings: Mapping[Hashable, Coding] = field(repr=False)
     """In the order in which `_mechanism` takes the parents."""
+    _observed: Mapping[Hashable, Floats] = field(repr=False)
+    """The standard values of the node and its parents."""
 
-    def predict(self, data: Any) -> NDArray[Any]:
-        """The fitted values for a frame or mapping, or an array with a column per parent.
+    @property
+    def family(self) -> str:
+        return str(self._mechanism.form)
 
-        For a categorical node they are the most likely labels.
-        """
-        if self._coding.levels:
-            return self.probabilities(data).idxmax(axis="columns").to_numpy()
-        return self._coding.scale.restore(self._mechanism.predict(self._standardised(data)))
+    @cached_property
+    def description(self) -> str:
+        parents = {name: (c, self._observed[name]) for name, c in self._parent_codings.items()}
+        own = self._observed[self.node]
+        return describe(summarise(self._mechanism, self._coding, own, parents, self._curve))
 
-    def probabilities(self, data: Any) -> pd.DataFrame:
-        """For a binary, ordinal or categorical node, the chance of each of its values."""
-        parents, coding = self._standardised(data), self._coding
-        if coding.support is None:
-            raise InputError(f"{self.node!r} is continuous, so it has no probabilities.")
-        if isinstance(self._mechanism, Discrete):
-            support, chances = self._mechanism.support, self._mechanism.probabilities(parents).T
-        else:
-            support, counts = np.unique(self._mechanism.residuals, return_counts=True)
-            chances = np.tile(counts / counts.sum(), (parents.shape[1], 1))
-        values = [float(f"{value:.12g}") for value in coding.scale.restore(support)]
-        return pd.DataFrame(
-            chances, columns=[coding.levels[int(v)] for v in values] if coding.levels else values
-        )
+    def _mean(self, parents: Floats) -> Floats:
+        return self._coding.scale.restore(self._mechanism.mean(parents)).clip(*self._coding.limits)
 
-    def partial_dependence(self, parent: Hashable, values: ArrayLike) -> Floats:
-        """How the prediction changes as `parent` moves from its median to `values`.
+    def _curve(self, parent: Hashable, values: Floats) -> Floats:
+        """The mean at these standard values of `parent`, with the others at their medians."""
+        codings = self._parent_codings
+        moved = [values if name == parent else np.zeros_like(values) for name in codings]
+        return self._mean(stacked_features(codings.values(), moved, len(values)))
 
-        The other parents stay at their medians, which in an additive model makes no difference. A
-        categorical parent starts from its first category.
+    def curve(self, parent: Hashable, values: ArrayLike) -> Floats:
+        """The conditional mean at `values` of `parent`, with the other parents at their medians.
+
+        Categorical parents stay at their first category.
         """
         if parent not in self.parents:
             raise InputError(
@@ -66,20 +72,42 @@ class NodeModel:
             )
         if self._coding.levels:
             raise InputError(f"{self.node!r} is categorical. Use probabilities for it.")
-        moved = np.append(0.0, self._parent_codings[parent].encode(values))
-        features = [
-            coding.features(moved if name == parent else np.zeros_like(moved))
-            for name, coding in self._parent_codings.items()
-        ]
-        predicted = self._mechanism.predict(np.concatenate(features))
-        return (predicted[1:] - predicted[0]) * self._coding.scale.spread
+        return self._curve(parent, self._parent_codings[parent].encode(values))
+
+    def predict(self, data: Any) -> NDArray[Any]:
+        """The conditional means for a frame or mapping, or an array with a column per parent.
+
+        For a categorical node they are the most likely labels.
+        """
+        if self._coding.levels:
+            return self.probabilities(data).idxmax(axis="columns").to_numpy()
+        return self._mean(self._standardised(data))
+
+    def probabilities(self, data: Any) -> pd.DataFrame:
+        """For a binary, ordinal or categorical node, the chance of each of its values."""
+        parents, coding = self._standardised(data), self._coding
+        if coding.support is None:
+            raise InputError(f"{self.node!r} is continuous, so it has no probabilities.")
+        support, chances = self._mechanism.chances(parents)
+        values = coding.restore(support).tolist()
+        return pd.DataFrame(
+            chances.T, columns=[coding.levels[int(v)] for v in values] if coding.levels else values
+        )
+
+    def partial_dependence(self, parent: Hashable, values: ArrayLike) -> Floats:
+        """How the conditional mean changes as `parent` moves from its median to `values`.
+
+        The other parents stay at their medians, which in an additive model makes no difference. A
+        categorical parent starts from its first category.
+        """
+        return self.curve(parent, values) - self._curve(parent, np.zeros(1))
 
     @property
     def estimator(self) -> Any:
         """The fitted pyGAM model or copy of your regressor, for a continuous node with parents.
 
         It predicts from `features`: your regressor in the data's units, and the built-in model in
-        standard ones.
+        standard ones, on the transformed scale if there is one.
         """
         return self._mechanism.estimator
 
@@ -101,5 +129,7 @@ class NodeModel:
                     f"{listing(self.parents)}, and this has {len(columns)}."
                 )
             data = dict(zip(self.parents, columns, strict=False))
-        features = [c.features(c.encode(data[name])) for name, c in self._parent_codings.items()]
-        return np.concatenate([np.empty((0, n)), *features])
+        codings = self._parent_codings
+        return stacked_features(
+            codings.values(), [c.encode(data[p]) for p, c in codings.items()], n
+        )

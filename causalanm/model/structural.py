@@ -5,12 +5,20 @@ from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+
+from causalanm.compute.arrays import Floats
+from causalanm.compute.limits import MOST_ROWS, check_cells
+from causalanm.errors import InputError, check_whole, did_you_mean
 from causalanm.graphs.dag import Dag
 from causalanm.independence.kernels.variables import Points
 from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.model.fits import FitCache
 from causalanm.model.node_model import NodeModel
 from causalanm.resampling.groups import Grouping
+from causalanm.resampling.plan import Seed, generator
+from causalanm.tables.coding import stacked_features
 from causalanm.tables.nodes import Family
 
 if TYPE_CHECKING:
@@ -41,6 +49,64 @@ class StructuralModel:
     @cached_property
     def models(self) -> Mapping[Hashable, NodeModel]:
         return {name: self.fits.node_model(self.family(name)) for name in self.graph.nodes}
+
+    def sample(
+        self, n_rows: int, *, do: Mapping[Hashable, Any] | None = None, rng: Seed = None
+    ) -> pd.DataFrame:
+        """Draw new rows from the model, perhaps under an intervention.
+
+        Nodes without parents are drawn from their observed values, and the others from their
+        mechanisms, with independent rows.
+
+        Parameters
+        ----------
+        n_rows : int
+        do : mapping of name to value, optional
+            Nodes that are set from outside, and so no longer depend on their parents. A value is a
+            number or a label, or one for each row.
+        rng : Generator or int, optional
+            With the same seed, rows under different interventions share their noise.
+
+        Returns
+        -------
+        DataFrame
+            A column for each node, in the data's units and labels.
+
+        Examples
+        --------
+        >>> from causalanm import datasets, verify_dag
+        >>> data = datasets.simulate("dose -> response", 300, rng=0)
+        >>> model = verify_dag(data, "dose -> response", n_resamples=19, rng=0).model
+        >>> model.sample(3, do={"dose": 1.0}, rng=0)["dose"].tolist()
+        [1.0, 1.0, 1.0]
+        """
+        check_whole("n_rows", n_rows, 1, MOST_ROWS)
+        check_cells(n_rows, len(self.families))
+        codings, streams = self.nodes.codings, generator(rng).spawn(len(self.families))
+        drawn = self._interventions(do or {}, n_rows)
+        for node, parents in self.causes_first:
+            if node not in drawn:
+                theirs = [codings[parent] for parent in parents]
+                features = stacked_features(theirs, [drawn[each] for each in parents], n_rows)
+                values = self.fits.fitted((node, parents)).mechanism.sample(features, streams[node])
+                drawn[node] = codings[node].possible(values, self.nodes.values[node, 0])
+        positions = ((name, self.nodes.position[name]) for name in self.graph.nodes)
+        return pd.DataFrame({name: codings[node].as_given(drawn[node]) for name, node in positions})
+
+    def _interventions(self, do: Mapping[Hashable, Any], n_rows: int) -> dict[int, Floats]:
+        if not isinstance(do, Mapping):
+            raise InputError("do must map names to values, as in do={'dose': 2}.")
+        values = {}
+        for name, value in do.items():
+            if name not in self.nodes.position:
+                raise InputError(
+                    f"do names {name!r}, which is not a node.{did_you_mean(name, self.graph.nodes)}"
+                )
+            node = self.nodes.position[name]
+            values[node] = self.nodes.codings[node].encode(value)
+            if len(values[node]) not in (1, n_rows) or not np.isfinite(values[node]).all():
+                raise InputError(f"do needs one finite value for {name!r}, or one for each row.")
+        return {node: np.broadcast_to(own, n_rows) for node, own in values.items()}
 
     def family(self, name: Hashable) -> Family:
         return self.families[self.nodes.position[name]]

@@ -31,6 +31,8 @@ class Table:
     """A "<" or ">" for each of the leading columns. The cells of the other columns run on."""
     first_width: int = 0
     """The least width of the first column in characters, so that several tables line up."""
+    wrapped: bool = False
+    """Whether the last column holds prose, which may take several lines."""
     indented: bool = False
     attached: bool = False
 

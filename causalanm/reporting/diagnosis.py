@@ -69,22 +69,19 @@ def _advice(diagnosis: "Diagnosis") -> str:
     pair = diagnosis.dependences[0].nodes if diagnosis.dependences else ()
     who = " and ".join(map(quote, pair)) or "several of these variables"
     hidden = f"A hidden common cause of {who} is possible: measure and add what you suspect."
+    remedy = f" Let each node have its own family, with {option('noise', 'auto')}."
+    if diagnosis.verification.noise == "auto" or not diagnosis.symptoms:
+        remedy = ""
     if looks_like == "several faults":
-        shape = (
-            " As the additive form fails too, try logarithms of positive, skewed columns."
-            if diagnosis.symptoms
-            else ""
-        )
         return (
             "No single edit repairs this DAG, so it has more than one fault. If it makes sense in "
             f"your field, {_unbroken(repairs[0])}, which helps most, and verify again."
-            f"{shape} {hidden}"
+            f"{remedy} {hidden}"
         )
     if diagnosis.symptoms:
         return (
             f"No single edit helps. It looks as if {_symptom_text(diagnosis.symptoms[0])}, which "
-            "can reject a DAG whose arrows are right. Try logarithms of positive, skewed columns, "
-            f"or a regressor that allows for interactions. {hidden}"
+            f"can reject a DAG whose arrows are right.{remedy} {hidden}"
         )
     return f"No single edit helps. {hidden}"
 
@@ -96,7 +93,7 @@ def _faults(diagnosis: "Diagnosis") -> list[Block]:
     no_pair = Paragraph("No pair stands out: the misfit is weak, or spread over several variables.")
     return [
         *(_table("What the DAG leaves unexplained is related in these pairs:", pairs) or [no_pair]),
-        *_table("Signs that the additive form does not fit:", symptoms),
+        *_table("Signs that the fitted form does not suit the data:", symptoms),
         *_table("With changing spread allowed for:", spread),
         *_edits("Single edits that help, each verified again:", diagnosis.repairs),
     ]

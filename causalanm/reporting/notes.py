@@ -84,3 +84,18 @@ def between_groups_only(regressor: str) -> str:
         f"The {regressor} is tested between the groups only. Within them, the default GAM stands "
         "in for it, as each group needs a level of its own."
     )
+
+
+def ranked_as_additive() -> str:
+    return (
+        "All DAGs were fitted with additive noise. Other families explain these data no better, "
+        "and a DAG that passed only by their freedom would be no finding."
+    )
+
+
+def as_likely(n_dags: int) -> str:
+    return (
+        f"{n_dags} of the DAGs failed the test but {'is' if n_dags == 1 else 'are'} left "
+        "inconclusive: with the same links as the simplest one and some arrows turned, the data "
+        "are explained about as well."
+    )

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats.arrow_text import quote, write_path
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
+from causalanm.reporting.mechanisms import fitted_blocks
 from causalanm.reporting.wording import (
-    OTHER_CAUSES,
     format_pvalue,
-    headline,
+    noise_name,
+    other_causes,
 )
 
 if TYPE_CHECKING:
@@ -53,8 +54,8 @@ def _discovery_advice(result: "Discovery") -> str:
     if result.verification.rejected:
         return (
             "Nothing that the search found fits: even its best DAG is rejected. This can mean "
-            f"that {OTHER_CAUSES}. Treat the edges as leads and not as findings, and verify "
-            "this DAG for a diagnosis of where it fails."
+            f"that {other_causes(result.verification.noise)}. Treat the edges as leads and not as "
+            "findings, and verify this DAG for a diagnosis of where it fails."
         )
     if result.verification.verdict == "inconclusive":
         return "These data cannot settle whether this DAG fits. Act on the note above."
@@ -75,7 +76,9 @@ def discovery_report(result: "Discovery") -> list[Block]:
     )
     blocks: list[Block] = [title, _edge_table(result), Figure(result.plot)]
     if result.verification:
-        blocks.append(Paragraph(headline(result.verification)))
+        if result.verification.noise == "auto":
+            blocks += fitted_blocks(result.verification.model)
+        blocks.append(Paragraph(result.verification.headline))
     return [*blocks, *closing(result.all_notes, _discovery_advice(result))]
 
 
@@ -98,8 +101,12 @@ def orientation_report(result: "Orientation") -> list[Block]:
         verdict = " causes ".join(map(quote, result.edge))
         advice = "Only this direction fits. Rely on it if no third variable drives both."
     tests = [
-        [f"p = {format_pvalue(test.pvalue)}", f"{test.graph}, {noise} noise", f"({test.verdict})"]
-        for (_, noise), test in sorted(result.verifications.items())
+        [
+            f"p = {format_pvalue(test.pvalue)}",
+            f"{test.graph}, {noise_name(test)}",
+            f"({test.verdict})",
+        ]
+        for _, test in sorted(result.verifications.items())
     ]
     return [
         *listed(f"Verdict: {verdict}.", tests),

@@ -23,6 +23,12 @@ def _table(table: Table) -> str:
         width = max(table.first_width if index == 0 else 0, *map(len, column))
         columns[index] = [f"{cell:{side}{width}}" for cell in column]
     lines = [_GAP.join(row).rstrip() for row in zip(*columns, strict=True)]
+    if table.wrapped:
+        hanging = " " * sum(len(column[0] + _GAP) for column in columns[:-1])
+        wrap = textwrap.TextWrapper(
+            _WIDTH - len(_INDENT), subsequent_indent=hanging[: _WIDTH // 3], break_on_hyphens=False
+        )
+        lines = [part for line in lines for part in wrap.wrap(line)]
     if table.footer:
         lines.append(table.footer)
     return "\n".join(_INDENT + line if table.indented else line for line in lines)

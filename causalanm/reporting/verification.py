@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats import arrow_text
 from causalanm.reporting.blocks import NO_BREAK, Block, Figure, Paragraph, Table, closing, listed
+from causalanm.reporting.mechanisms import fitted_blocks
 from causalanm.reporting.wording import (
-    OTHER_CAUSES,
     TEST_NAMES,
     format_level,
     format_pvalue,
     headline,
     more_rows,
+    other_causes,
 )
 
 if TYPE_CHECKING:
@@ -30,9 +31,19 @@ def edge_text(dag: "Dag") -> str:
 def _method(result: "Verification | Ranking") -> str:
     how = "with refitting" if result.null == "refit" else "of the residuals"
     spread = " with changing spread" if result.noise == "location-scale" else ""
+    spread = ", in the family that suits each node" if result.noise == "auto" else spread
     return (
         f"Method: {TEST_NAMES[result.test]} on the residuals of a {result.regressor}{spread}, "
         f"{result.n_resamples:,} resamples {how}."
+    )
+
+
+def verification_headline(result: "Verification") -> str:
+    if not result.rival_graph:
+        return headline(result)
+    return (
+        "Verdict: rejected for the direction of its arrows (its residuals pass, with "
+        f"p = {format_pvalue(result.pvalue)})."
     )
 
 
@@ -45,13 +56,19 @@ def _verification_advice(result: "Verification") -> str:
             "well, and a weak effect can go unseen. You can keep it as a working model; rank it "
             "against its rivals before you rely on the direction of an arrow."
         )
+    if result.rival_graph:
+        return (
+            "The residuals of this DAG pass, but only as flexible families allow. With some arrows "
+            "turned it passes too, and explains the data clearly better: "
+            f"{edge_text(result.rival_graph)}. Do not rely on the directions as they stand."
+        )
     where = ""
     if result.strongest_pair:
         where = ", most clearly in {} and {}".format(*map(arrow_text.quote, result.strongest_pair))
     return (
         "The data contradict this DAG: what it leaves unexplained in its variables is still "
-        f"related{where}. An edge may be missing or reversed. Or {OTHER_CAUSES}. Do not rely on "
-        "it as it stands; its diagnosis says what to change."
+        f"related{where}. An edge may be missing or reversed. Or {other_causes(result.noise)}. "
+        "Do not rely on it as it stands; its diagnosis says what to change."
     )
 
 
@@ -62,7 +79,8 @@ def verification_report(result: "Verification") -> list[Block]:
         Paragraph(f"DAG: {edges}"),
         Paragraph(size, attached=True),
         Paragraph(_method(result), attached=True),
-        Paragraph(headline(result), attached=True),
+        Paragraph(verification_headline(result), attached=True),
+        *(fitted_blocks(result.model) if result.noise == "auto" else ()),
         Figure(result.plot),
         *closing(result.notes, _verification_advice(result)),
     ]
@@ -102,6 +120,11 @@ def _table_and_key(ranking: "Ranking") -> list[Block]:
             " Where a p-value is the smallest that its resamples can give, a rough estimate of "
             "the true one breaks the tie."
         )
+    if any(row.outdone for _, row in leaders):
+        key += (
+            " A DAG that is rejected despite its p-value explains the data clearly worse than one "
+            "with some arrows turned."
+        )
     if stopped := [row for row in ranking.rows if row.n_resamples < ranking.n_resamples]:
         key += (
             f" {len(stopped):,} DAGs stopped after {stopped[0].n_resamples} resamples, "
@@ -129,8 +152,9 @@ def _ranking_advice(ranking: "Ranking") -> str:
     if not ranking.surviving_rows:
         unlisted = "" if ranking.exhaustive else "the right DAG is not on the list; "
         return (
-            f"This can mean that {unlisted}{OTHER_CAUSES}. Treat the closest DAG as a lead and "
-            "not as a finding: add the variables that you suspect are missing, and rank again."
+            f"This can mean that {unlisted}{other_causes(ranking.noise)}. Treat the closest DAG as "
+            "a lead and not as a finding: add the variables that you suspect are missing, and "
+            "rank again."
         )
     if best.verdict == "inconclusive":
         return "These data cannot settle which DAG fits. Act on the note above, and rank again."
@@ -162,5 +186,6 @@ def ranking_report(ranking: "Ranking") -> list[Block]:
         *_table_and_key(ranking),
         Figure(ranking.plot),
         *_finding(ranking),
+        *(fitted_blocks(ranking.model) if ranking.noise == "auto" else ()),
         *closing(ranking.notes, _ranking_advice(ranking)),
     ]

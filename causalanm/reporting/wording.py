@@ -6,6 +6,7 @@ from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     from causalanm.resampling.verdicts import Conclusion
+    from causalanm.verification.verify import Verification
 
 TEST_NAMES = {
     "dhsic": "dHSIC",
@@ -14,10 +15,24 @@ TEST_NAMES = {
     "cgkdm": "the copula measure CGKDM",
 }
 
-OTHER_CAUSES = (
-    "an unmeasured variable drives several of these; two causes interact; the spread of an effect "
-    "changes with its causes; or the rows are not independent, as with neighbouring places or times"
-)
+
+def other_causes(noise: str) -> str:
+    """What can reject a DAG whose arrows are right."""
+    form = "two causes interact; the spread of an effect changes with its causes"
+    if noise == "auto":
+        form = "an effect arises in a way that none of the fitted families follows"
+    return (
+        f"an unmeasured variable drives several of these; {form}; or the rows are not "
+        "independent, as with neighbouring places or times"
+    )
+
+
+def noise_name(test: "Verification") -> str:
+    """The model under which one edge was tested."""
+    if test.noise != "auto":
+        return f"{test.noise} noise"
+    ((_, effect),) = test.graph.edges
+    return f"best family: {test.models[effect].family}"
 
 
 def format_pvalue(pvalue: float) -> str:

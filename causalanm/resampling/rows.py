@@ -25,7 +25,7 @@ _SWAPS_PER_LEVEL = 4
 # Swaps test within groups too if there are this many, and this share of the rows takes part.
 _MANY_GROUPS, _MOST_ROWS_TRADED = 10, 0.6
 # Below this share of variance within the groups, a test within them misses most of a variable.
-_LITTLE_WITHIN = 0.25
+_LITTLE_WITHIN, _ALL = 0.25, 0.9999
 # Groups that explain a tenth of two columns, with averages this correlated, suggest a link.
 _MOSTLY_WITHIN, _IN_LINE = 0.9, 0.9
 _MOST_TRENDS_IN_TURN, _ROWS_PER_CELL, _FEWEST_COMPARISONS = 4, 3, 8
@@ -197,6 +197,10 @@ class RowModel:
         plan = self._within_groups(varying, groups) if testable else RowPlan(())
         between, needed = self._scheme("between", groups), math.log(_SWAPS_PER_LEVEL / self._alpha)
         if groups.log_n_swaps() >= needed:
+            # Trading groups leaves a schedule that they all share where it is.
+            shared = _those(columns, lambda serial: serial.design and serial.share_within > _ALL)
+            if shared and plan.schemes:
+                between = self._omitting(between, frozenset(shared))
             plan = replace(plan, schemes=(between, *plan.schemes))
             unseen = _those(columns, lambda serial: serial.log_n_arrangements < needed)
         else:

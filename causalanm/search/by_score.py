@@ -5,14 +5,13 @@ from functools import partial
 from causalanm.compute.threads import Progress, map_threads
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.selection import SETTLING_MARGIN, Parents, settling_margin
 from causalanm.search.exact import ExactOrder
 from causalanm.search.local import LocalOrder
 from causalanm.search.parent_sets import ParentSets, mask_of, screen
-from causalanm.search.score import Parents, Sample
 
 MOST_NODES_EXACTLY = 15
-# In nats: a direction is settled if the other costs this much more, a likelihood ratio of 150.
-_SETTLING_MARGIN = 5.0
 # The sizes of parent set scored in full, and the useful sets of each larger size that are extended.
 _EXACT_REACH, _SCREENED_REACH = (3, 250), (1, 40)
 _MOST_REFINEMENTS = 5
@@ -22,9 +21,15 @@ class ScoreSearch:
     """`order` and `parents` are by canonical position, and so is `knowledge`."""
 
     def __init__(
-        self, sample: Sample, knowledge: Knowledge, workers: int, progress: Progress | None = None
+        self,
+        sample: Sample,
+        knowledge: Knowledge,
+        workers: int,
+        flexible: bool = True,
+        progress: Progress | None = None,
     ) -> None:
-        nodes = range(len(sample.functions))
+        nodes = range(len(sample.values))
+        self._sample, self._flexible = sample, flexible
         self.exact = len(nodes) <= MOST_NODES_EXACTLY
         self.sets = sets = [
             ParentSets(
@@ -32,6 +37,7 @@ class ScoreSearch:
                 node,
                 required=tuple(other for other in nodes if (other, node) in knowledge.required),
                 allowed=tuple(other for other in nodes if knowledge.allows((other, node))),
+                flexible=flexible,
             )
             for node in nodes
         ]
@@ -80,4 +86,5 @@ class ScoreSearch:
 
     def is_settled(self, cause: int, effect: int, inflation: float = 1.0) -> bool:
         """`inflation` rows are worth one independent row."""
-        return self._solution.is_settled(cause, effect, _SETTLING_MARGIN * inflation)
+        margin = settling_margin(self._sample, cause) if self._flexible else SETTLING_MARGIN
+        return self._solution.is_settled(cause, effect, margin * inflation)

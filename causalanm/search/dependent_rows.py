@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from causalanm.compute.arrays import Floats
-from causalanm.compute.ranks import midranks
+from causalanm.compute.ranks import scaled_ranks
 from causalanm.graphs.knowledge import Knowledge
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.selection import Parents
 from causalanm.resampling.groups import Grouping
-from causalanm.search.score import Parents, Sample
+from causalanm.search.parent_sets import edge_penalty
 from causalanm.smoothers.series import COEFFICIENT_PENALTY
 
 _MOST_LAGS, _ROWS_PER_LAG = 12, 15
@@ -77,7 +79,7 @@ class ParentChoice:
         return np.concatenate([ones, *(self._functions(parent) for parent in parents)])
 
     def _functions(self, node: int) -> Floats:
-        functions = self._sample.functions[node]
+        functions = self._sample.functions(node)
         return functions if self._sample.codings[node].levels else functions[:_MOST_FUNCTIONS]
 
     def _residuals(self, target: Floats, parents: Parents) -> tuple[Floats, _Whitening]:
@@ -103,11 +105,11 @@ class ParentChoice:
     def _targets(self, node: int) -> Floats:
         values = self._sample.values[node]
         if self._sample.codings[node].levels:
-            return self._sample.functions[node][:_MOST_FUNCTIONS]
-        return np.array([values, midranks(values) / len(values)])
+            return self._sample.functions(node)[:_MOST_FUNCTIONS]
+        return np.array([values, scaled_ranks(values)])
 
     def chosen(self, node: int, found: Parents, earlier: list[int], known: Knowledge) -> Parents:
-        penalty = self._sample.edge_penalty
+        penalty = edge_penalty(len(self._sample.values))
 
         def gain(parent: int, parents: Parents) -> float:
             others = tuple(other for other in parents if other != parent)

@@ -16,6 +16,8 @@ from causalanm.errors import InputError, check_whole
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
+from causalanm.mechanisms.sample import MOST_ROWS, Sample
+from causalanm.mechanisms.selection import Parents
 from causalanm.model.structural import StructuralModel
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, Seed
@@ -23,7 +25,6 @@ from causalanm.search import sinks
 from causalanm.search.by_score import MOST_NODES_EXACTLY, ScoreSearch
 from causalanm.search.dependent_rows import ParentChoice
 from causalanm.search.discovery import Discovery
-from causalanm.search.score import MOST_ROWS, Parents, Sample
 from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.tables.nodes import Nodes
@@ -71,7 +72,7 @@ def _edges_in_half(
     independent: bool,
     number: int,
 ) -> list[tuple[int, int]]:
-    sample = Sample.of(nodes, _half(nodes, number))
+    sample = Sample(nodes, _half(nodes, number))
     return _edges(search(sample), sample, known, independent)
 
 
@@ -100,11 +101,13 @@ def _search(
     n_candidates = len(names) if method == "resit" else MOST_NODES_EXACTLY
     check_search([coding.n_features for coding in nodes.codings], n_candidates)
     known = by_name.renamed(nodes.position.__getitem__)
-    by_score = partial(ScoreSearch, knowledge=known, workers=plan.workers)
+    by_score = partial(
+        ScoreSearch, knowledge=known, workers=plan.workers, flexible=options.noise == "auto"
+    )
     search: Callable[..., _Search] = by_score
     alone: Callable[[Sample], _Search] = partial(by_score, workers=1)
     if method == "resit":
-        quick = options.noise == "additive" and (regressor is None or regressor == "robust")
+        quick = options.noise != "location-scale" and (regressor is None or regressor == "robust")
         search = alone = partial(
             sinks.SinkSearch,
             knowledge=known,
@@ -112,7 +115,7 @@ def _search(
             alpha=plan.alpha,
             quick=quick,
         )
-    sample = Sample.of(nodes, np.arange(n_rows))
+    sample = fits.sample
     with serial_blas(), progress_bar(progress, "Searching") as advance:
         found = search(sample, progress=advance)
         row_plan = Tester(nodes, options).row_plan(
@@ -187,7 +190,7 @@ def discover(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
-    noise: str = "additive",
+    noise: str = "auto",
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
@@ -263,7 +266,7 @@ def resit(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
-    noise: str = "additive",
+    noise: str = "auto",
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,

@@ -41,7 +41,7 @@ class LocalOrder:
             if (trial_cost := self._total(trial)) < cost + TIE:
                 order, cost = trial, trial_cost
         self.order = order
-        self._settled: set[tuple[int, int]] | None = None
+        self._settled: dict[float, set[tuple[int, int]]] = {}
 
     def _cost(self, node: int, predecessors: int) -> float:
         key, known = predecessors & self._relevant[node], self._known[node]
@@ -105,13 +105,14 @@ class LocalOrder:
 
     def is_settled(self, cause: int, effect: int, margin: float) -> bool:
         """Whether no chain of turned edges, each within `margin` of the best, turns this one."""
-        if self._settled is None:
-            self._settled, limit = set(self._edges(self.order)), self._total(self.order) + margin
+        if margin not in self._settled:
+            settled, limit = set(self._edges(self.order)), self._total(self.order) + margin
             frontier = [self.order]
             while frontier:
                 order = frontier.pop()
-                for edge in self._settled.intersection(self._edges(order)):
+                for edge in settled.intersection(self._edges(order)):
                     if self._total(trial := self._turned(order, *edge)) < limit:
-                        self._settled.remove(edge)
+                        settled.remove(edge)
                         frontier.append(trial)
-        return (cause, effect) in self._settled
+            self._settled[margin] = settled
+        return (cause, effect) in self._settled[margin]

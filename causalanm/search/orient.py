@@ -10,22 +10,47 @@ from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
 from causalanm.independence.statistics.interactions import Contrast
 from causalanm.mechanisms.choice import NOISES
+from causalanm.mechanisms.selection import DECISIVE, gain, settling_margin
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.search.orientation import Orientation
 from causalanm.tables.columns import Groups, Table
+from causalanm.tables.nodes import Nodes
 from causalanm.verification.options import Options
 from causalanm.verification.verify import Verification, verify_with
 
+Tests = dict[tuple[str, str], Verification]
+
 _NATS_PER_SCORE = 3.0
-# In nats. Changing spread lets many a wrong direction pass, though with a far worse fit.
-_DECISIVE = 15.0
 
 
-def _misfit(tests: Mapping[tuple[str, str], Verification], cause: str) -> float:
-    """The likelihood tells most under additive noise, and what dependence is left otherwise."""
-    first, second = map(Contrast, tests[cause, "location-scale"].model.variables)
-    loss = min(tests[cause, noise].model.penalised_loss for noise in NOISES)
-    return loss + _NATS_PER_SCORE * first.score(second)
+def _tests(nodes: Nodes, dags: Mapping[str, Dag], options: Options, progress: bool) -> Tests:
+    """Each direction under each kind of noise that the options leave open."""
+    tests: Tests = {}
+    for noise in NOISES if options.noise == "auto" else NOISES[1:]:
+        own = replace(options, noise=noise)
+        fits = own.fits(nodes)
+        tests |= {
+            (cause, noise): verify_with(fits, dag, own, progress) for cause, dag in dags.items()
+        }
+    return tests
+
+
+def _loss(tests: Tests, cause: str) -> float:
+    """The direction's penalised likelihood in its best family, as a loss in nats."""
+    if (cause, "auto") not in tests:
+        return min(test.model.penalised_loss for (own, _), test in tests.items() if own == cause)
+    model = tests[cause, "auto"].model
+    return -gain(model.fits.sample, *model.causes_first[-1], flexible=True)
+
+
+def _dependence(tests: Tests, cause: str) -> float:
+    """What is left under changing spread, which tells where no family fits."""
+    model = tests[cause, "location-scale"].model
+    # A discrete effect leaves nothing in either direction.
+    if any(coding.support is not None for coding in model.nodes.codings):
+        return 0.0
+    first, second = map(Contrast, model.variables)
+    return first.score(second)
 
 
 def orient(
@@ -44,7 +69,7 @@ def orient(
     workers: int = -1,
     progress: bool = False,
 ) -> Orientation:
-    """Test x -> y and y -> x, each with additive and with location-scale noise.
+    """Test x -> y and y -> x, each in its best family, and with additive and location-scale noise.
 
     Parameters
     ----------
@@ -86,26 +111,24 @@ def orient(
         raise InputError("orient takes two columns of values, as in orient(data['a'], data['b']).")
     table = Table(dict(zip(names, (x, y), strict=True)), missing, groups)
     options = Options(
-        test, null, regressor, "additive", rows, Plan.checked(n_resamples, alpha, rng, workers)
+        test, null, regressor, "auto", rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
-    # Each variable is fitted alone and on the other, under both kinds of noise.
-    check_fits(table.n_rows, n_fits=8, n_regressors=4)
-    nodes = options.nodes(table, names)
-    by_noise = {noise: replace(options, noise=noise) for noise in NOISES}
-    fits = {noise: own.fits(nodes) for noise, own in by_noise.items()}
+    # Each variable is fitted alone and on the other, under three kinds of noise.
+    check_fits(table.n_rows, n_fits=12, n_regressors=6)
     dags = {"x": Dag(names, (names,)), "y": Dag(names, (names[::-1],))}
-    tests = {
-        (cause, noise): verify_with(fits[noise], dag, own, progress)
-        for cause, dag in dags.items()
-        for noise, own in by_noise.items()
-    }
-    verdicts = {cause: {tests[cause, noise].verdict for noise in NOISES} for cause in dags}
+    tests = _tests(options.nodes(table, names), dags, options, progress)
+    verdicts = {c: {test.verdict for (own, _), test in tests.items() if own == c} for c in dags}
     fitting = [cause for cause in dags if verdicts[cause] != {"rejected"}]
     with serial_blas():
-        misfits = {cause: _misfit(tests, cause) for cause in dags}
+        losses = {cause: _loss(tests, cause) for cause in dags}
+        misfits = losses
+        if not fitting:
+            misfits = {c: losses[c] + _NATS_PER_SCORE * _dependence(tests, c) for c in dags}
     cause, effect = sorted(dags, key=misfits.__getitem__)
-    only_additive = tests[effect, "additive"].rejected and not tests[cause, "additive"].rejected
-    if only_additive and misfits[effect] > misfits[cause] + _DECISIVE:
+    model = tests[cause, "additive"].model
+    margin = max(DECISIVE, settling_margin(model.fits.sample, model.causes_first[0][0]))
+    # Flexible families let many a wrong direction pass, though with a far worse fit.
+    if "not rejected" in verdicts[cause] and losses[effect] > losses[cause] + margin:
         fitting = [cause]
     verdict = {0: "neither fits", 1: f"{cause} causes {effect}", 2: "both fit"}[len(fitting)]
     if any("not rejected" not in verdicts[each] for each in fitting):

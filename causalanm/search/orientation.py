@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from causalanm.mechanisms.choice import NOISES
 from causalanm.reporting.search import orientation_report
 from causalanm.reporting.text import as_text
 from causalanm.tables.columns import plain_names
@@ -25,10 +24,11 @@ class Orientation:
     cause : {"x", "y"}
         The better-supported cause, whatever the verdict.
     verdict : {"x causes y", "y causes x", "both fit", "neither fits", "inconclusive"}
-        A direction fits unless it is rejected under both kinds of noise, or needs changing spread
-        and explains the data far less well than an additive fit the other way.
+        A direction fits unless all its tests reject it, or it explains the data far less well
+        than the other one, which fits.
     verifications : mapping of (cause, noise) to Verification
-        The four tests, for the causes "x" and "y" and the noises "additive" and "location-scale".
+        The tests, for the causes "x" and "y" and the noises "auto", "additive" and
+        "location-scale". With a `regressor` or `null="residuals"` there is no "auto".
     """
 
     cause: str
@@ -44,13 +44,16 @@ class Orientation:
 
     @property
     def pvalue_xy(self) -> float:
-        """The p-value of x -> y: the larger of its two."""
-        return max(self.verifications["x", noise].pvalue for noise in NOISES)
+        """The p-value of x -> y: the largest of its tests."""
+        return self._largest_pvalue("x")
 
     @property
     def pvalue_yx(self) -> float:
-        """The p-value of y -> x: the larger of its two."""
-        return max(self.verifications["y", noise].pvalue for noise in NOISES)
+        """The p-value of y -> x: the largest of its tests."""
+        return self._largest_pvalue("y")
+
+    def _largest_pvalue(self, cause: str) -> float:
+        return max(test.pvalue for (own, _), test in self.verifications.items() if own == cause)
 
     def _records(self) -> list[dict[str, Any]]:
         return [

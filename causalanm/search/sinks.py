@@ -1,7 +1,7 @@
 """RESIT, of Peters, Mooij, Janzing and Schölkopf (2014): peel off sinks, then prune."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -11,33 +11,44 @@ from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.kernels.variables import Points
 from causalanm.independence.statistics.interactions import Contrast
 from causalanm.mechanisms.choice import Regressor
-from causalanm.search.score import Parents, Sample
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.selection import Parents, Selection
 from causalanm.smoothers.series import SeriesFits
 from causalanm.tables.coding import stacked_features
 
 MOST_NODES = 50
 _NULL_SPREAD = 2**0.5
-_CACHE_BYTES = 2**30
+_CACHE_BYTES, _BYTES_PER_CELL = 2**30, 1000
 
 
 def _residual_maker(
     sample: Sample, regressor: Regressor, quick: bool
-) -> Callable[[int, Parents], Floats]:
+) -> Callable[[int, Parents], tuple[Floats, Floats]]:
+    """The function that gives a node's fitted values and residuals."""
     d, n = sample.values.shape
     # Quantile residuals and jitter need some uniform values, and any will do.
     uniforms = np.random.default_rng(0).random((d, 2, n))
 
-    # Each node's fits hold a copy of every variable's functions.
-    @lru_cache(max(1, _CACHE_BYTES // (1 + sum(each.nbytes for each in sample.functions))))
-    def series(node: int) -> SeriesFits:
-        return SeriesFits(sample.functions, sample.targets[node], robust=True, interactions=False)
+    series = cache(lambda: SeriesFits(list(map(sample.functions, range(d))), n, interactions=False))
 
-    def residuals(node: int, parents: Parents) -> Floats:
+    # Each node's selection holds copies of every variable's functions.
+    @lru_cache(max(1, _CACHE_BYTES // (_BYTES_PER_CELL * sample.values.size)))
+    def selection(node: int) -> Selection:
+        return Selection(
+            sample, node, tuple(other for other in range(d) if other != node), flexible=True
+        )
+
+    def residuals(node: int, parents: Parents) -> tuple[Floats, Floats]:
         own, theirs = sample.codings[node], [sample.codings[parent] for parent in parents]
+        if regressor.chooses_forms and own.support is None and parents:
+            return selection(node).noise(parents)
         if quick and own.support is None:
-            return series(node).fit(np.array([parents], np.intp))[0][0].astype(np.float64)
-        x = stacked_features(theirs, sample.values[list(parents)], n)
-        return regressor.fit(x, sample.values[node], uniforms[node], own, theirs).residuals
+            fit = series().fit(np.array([parents], np.intp), sample.targets[node], robust=True)
+            left = fit.residuals[0].astype(np.float64)
+        else:
+            x = stacked_features(theirs, sample.values[list(parents)], n)
+            left = regressor.fit(x, sample.values[node], uniforms[node], own, theirs).residuals
+        return sample.targets[node] - left, left
 
     return residuals
 
@@ -65,7 +76,7 @@ class SinkSearch:
         progress: Progress | None = None,
     ) -> None:
         self._knowledge, self._residuals = knowledge, _residual_maker(sample, regressor, quick)
-        self._targets = sample.targets
+        self._flexible = regressor.chooses_forms
         self._is_additive = [coding.support is None for coding in sample.codings]
         self._contrasts = list(
             map(_contrast, sample.values, (bool(c.levels) for c in sample.codings))
@@ -84,7 +95,7 @@ class SinkSearch:
         return tuple(other for other in among if self._knowledge.allows((other, node)))
 
     def _left_over(self, node: int, parents: Parents) -> Contrast:
-        return _contrast(self._residuals(node, parents))
+        return _contrast(self._residuals(node, parents)[1])
 
     def _sink(self, remaining: Sequence[int]) -> int:
         """The node whose residual depends least on the others, by scores that cannot underflow."""
@@ -95,9 +106,9 @@ class SinkSearch:
         last = [n for n in free if not any(known.comes_later(other, n) for other in remaining)]
 
         def dependence(node: int) -> float:
-            residuals = self._residuals(node, self._regressors(node, remaining))
+            fitted, residuals = self._residuals(node, self._regressors(node, remaining))
             # The fitted values show a dependence on the regressors together that none shows alone.
-            others = [_contrast(self._targets[node] - residuals)] * self._is_additive[node]
+            others = [_contrast(fitted)] if self._is_additive[node] else []
             others += [self._contrasts[other] for other in remaining if other != node]
             return sum(map(_contrast(residuals).score, others))
 
@@ -109,7 +120,13 @@ class SinkSearch:
         others = [self._contrasts[other] for other in predecessors]
         # If even all the regressors leave a dependence, a parent must take part in it to be needed.
         tolerated = max(map(self._left_over(node, parents).score, others), default=0) + _NULL_SPREAD
-        for parent in parents:
+
+        def left_without(parent: int) -> float:
+            fewer = tuple(other for other in parents if other != parent)
+            return max(map(self._left_over(node, fewer).score, others))
+
+        # A flexible fit on a proxy can hide the loss of the true parent, so the idlest go first.
+        for parent in sorted(parents, key=left_without) if self._flexible else parents:
             if (parent, node) not in self._knowledge.required:
                 fewer = tuple(other for other in parents if other != parent)
                 residual = self._left_over(node, fewer)

@@ -69,6 +69,8 @@ class AdaptedFit:
     dummies of categorical parents come after those.
     """
 
+    predicts_the_mean = True
+
     def __init__(
         self,
         parents: Floats,

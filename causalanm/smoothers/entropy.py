@@ -1,13 +1,14 @@
 """The entropy of residuals, by which fits with any kind of noise can be compared."""
 
 import math
-from functools import lru_cache
-from statistics import NormalDist
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats
+from causalanm.compute.ranks import normal_scores
 
 # In nats over all rows: with log n, the gain that leaving the Gaussian model must bring. A normal
 # sample shows that much by chance about once in a hundred times.
@@ -15,32 +16,39 @@ _SHAPE_COST = 3.0
 # Tied residuals have no finite entropy, so none count as closer than this share of a normal's.
 _CLOSEST = 0.002
 _NARROWING = 2
+# The reach of a narrow window, and in roots of the rows the nats that its noise costs.
+_NARROW, _NARROW_COST = 4, 0.3
+# A column is skewed if its median lies this near its end, relative to its mean. It is then shifted
+# by these shares of the median, which costs so many nats.
+_SKEWED, _SHIFTS, _SHIFT_COST = 0.95, (0.01, 0.03, 0.1, 0.3, 1.0), 2.0
 _GAUSSIAN = 0.5 * math.log(2 * math.pi * math.e)
 
 
 @lru_cache(maxsize=8)
-def _windows(n: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+def _windows(n: int, widest: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
     """The ends of a window round each rank, and the gap across it in a standard normal sample.
 
     Windows narrow towards the ends, where wide ones would follow the one most extreme value.
     """
     ranks = np.arange(n)
-    reach = np.clip(np.minimum(ranks, ranks[::-1]) // _NARROWING, 1, round(math.sqrt(n)))
+    reach = np.clip(np.minimum(ranks, ranks[::-1]) // _NARROWING, 1, widest)
     low, high = np.maximum(ranks - reach, 0), np.minimum(ranks + reach, n - 1)
-    quantile = NormalDist().inv_cdf
-    scores = np.array([quantile((i + 0.625) / (n + 0.25)) for i in range(n)])
+    scores = normal_scores(n)
     # A random gap across w values is shorter, in the mean of its log, by 1 / (2w).
     return low, high, (scores[high] - scores[low]) / scores.std() * np.exp(-0.5 / (high - low))
 
 
-def entropy(residuals: NDArray[np.floating]) -> Floats:
+def entropy(residuals: NDArray[np.floating], reach: int | None = None) -> Floats:
     """Nats per row along the last axis: Vasicek's estimate, or the Gaussian value if as low.
 
     The spacings are measured against those of a normal sample, which takes out their bias.
     """
     n = residuals.shape[-1]
     spread = np.maximum(residuals.std(axis=-1, keepdims=True), 1e-30)
-    (low, high, normal), ordered = _windows(n), np.sort(residuals, axis=-1)
+    (low, high, normal), ordered = (
+        _windows(n, reach or round(math.sqrt(n))),
+        np.sort(residuals, axis=-1),
+    )
     ratios = ordered.take(high, axis=-1) - ordered.take(low, axis=-1)
     ratios /= normal.astype(ratios.dtype)
     floor = _CLOSEST * np.minimum(spread, 1)
@@ -48,3 +56,39 @@ def entropy(residuals: NDArray[np.floating]) -> Floats:
     return _GAUSSIAN + np.minimum(
         np.log(spread[..., 0], dtype=np.float64), spaced + (_SHAPE_COST + math.log(n)) / n
     )
+
+
+class ColumnEntropy:
+    """`entropy` for a column and its residuals, where skew or gaps would make it too high.
+
+    A logarithm takes out skew, and changes the entropy by a known amount. Narrow windows follow
+    gaps. The remedy is chosen on the column, and then offered to the residuals too.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        remedies: list[Callable[[NDArray[np.floating]], Floats]] = [entropy, _by_narrow_windows]
+        for sign in (1, -1):
+            rising = sign * values - np.min(sign * values)
+            if np.median(rising) < _SKEWED * rising.mean():
+                remedies += [partial(_by_logarithms, sign=sign, shift=shift) for shift in _SHIFTS]
+        estimates = [float(remedy(values)) for remedy in remedies]
+        self._own = min(estimates)
+        self._remedy = remedies[estimates.index(self._own)]
+
+    def gains(self, residuals: NDArray[np.floating]) -> Floats:
+        """In nats over all rows, how much less uncertain `residuals` are than the column."""
+        left = entropy(residuals)
+        if self._remedy is not entropy:
+            left = np.minimum(left, self._remedy(residuals))
+        return residuals.shape[-1] * (self._own - left)
+
+
+def _by_narrow_windows(values: NDArray[np.floating]) -> Floats:
+    return entropy(values, _NARROW) + _NARROW_COST / math.sqrt(values.shape[-1])
+
+
+def _by_logarithms(values: NDArray[np.floating], sign: int, shift: float) -> Floats:
+    rising = np.sort(sign * values)
+    rising -= rising[..., :1].copy()
+    logs = np.log(rising + shift * rising[..., [rising.shape[-1] // 2]] + 1e-12)
+    return entropy(logs) + logs.mean(axis=-1, dtype=np.float64) + _SHIFT_COST / logs.shape[-1]

@@ -29,6 +29,10 @@ class Fit(Protocol):
         """Whether it passes through the rows. `residuals` are then those of held-out rows."""
 
     @property
+    def predicts_the_mean(self) -> bool:
+        """Whether its predictions stand as they are, and need not be moved by the mean residual."""
+
+    @property
     def estimator(self) -> Any:
         """The fitted pyGAM or scikit-learn style object."""
 

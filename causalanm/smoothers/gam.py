@@ -1,5 +1,6 @@
 """The built-in regressors: a robust GAM, a least-squares GAM and a linear model."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +10,13 @@ from causalanm.compute.arrays import Floats
 from causalanm.smoothers import spline_kernels as kernels
 from causalanm.smoothers.basis import RIDGE
 from causalanm.smoothers.smoothing import solve_gam
+from causalanm.smoothers.terms import NO_TERMS, Terms
 
 
 class GamFit:
     """An additive model on pyGAM's terms, solved directly because it is refitted so often."""
 
-    interpolates = False
+    interpolates = predicts_the_mean = False
 
     def __init__(
         self,
@@ -25,11 +27,19 @@ class GamFit:
         curved: bool = True,
         undersmoothed: bool = False,
         spread: Floats | None = None,
+        terms: Terms = NO_TERMS,
     ) -> None:
-        self._parents, self._y = parents, y
+        self._parents, self._y, self._terms = parents, y, terms
+        extended = terms.appended(parents)
         spread = np.ones(len(y)) if spread is None else spread
         solution = solve_gam(
-            parents, y, spread, robust=robust, curved=curved, undersmoothed=undersmoothed
+            extended,
+            y,
+            spread,
+            robust=robust,
+            curved=curved,
+            undersmoothed=undersmoothed,
+            n_lines=len(extended) - len(parents),
         )
         self.basis, self.smoothing = solution.basis, solution.smoothing
         self.coefficients, self.loss = solution.coefficients, solution.loss
@@ -38,10 +48,18 @@ class GamFit:
         self.dof = solution.dof
 
     def features(self, parents: Floats) -> Floats:
-        return self.basis.features(parents)
+        return self.basis.features(self._terms.appended(parents))
 
     def predict(self, parents: Floats) -> Floats:
-        return self.basis.design(parents).times(self.coefficients)
+        return self.basis.design(self._terms.appended(parents)).times(self.coefficients)
+
+    def smoother(self, stiffness: float = 1.0) -> Callable[[Floats], Floats]:
+        """Least squares for any target, on this fit's design and a multiple of its penalty."""
+        design = self.basis.design(self._terms.appended(self._parents))
+        inverse = np.linalg.inv(
+            design.cross_products(np.ones(len(self._y))) + stiffness * self._penalty
+        )
+        return lambda target: design.times(inverse @ design.project(target))
 
     def regenerate(
         self, parents: Floats, noise: Floats, spread: Floats | None = None
@@ -51,7 +69,7 @@ class GamFit:
         design = self.basis.blank_design(n)
         values, residuals = np.empty_like(noise), noise.copy()
         kernels.refit(
-            parents,
+            self._terms.appended(parents),
             np.empty((0, n)) if spread is None else spread,
             self.basis.steps,
             self.basis.splines,
@@ -75,7 +93,7 @@ class GamFit:
         # pyGAM takes longer to import than a ranking takes to run.
         import pygam
 
-        n_parents = len(self._parents)
+        n_parents = len(self.basis.sizes)
         terms = [pygam.l(parent, lam=RIDGE) for parent in range(n_parents)]
         for number, size in enumerate(self.basis.splines[:, 2].tolist()):
             terms.append(

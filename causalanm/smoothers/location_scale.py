@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats
 from causalanm.smoothers.fit import Fitter, over_resamples
@@ -13,6 +14,17 @@ _ROUNDS = 2
 _LARGEST = 4.0
 # In logs: how far the spread may stray from its median, lest a few rows take all the weight.
 _REACH = 3.5
+
+
+def spread_scores(residuals: NDArray[np.floating]) -> Floats:
+    """Each row's step in the log spread by Fisher scoring, which outliers do not sway."""
+    sizes = np.abs(residuals)
+    # Sorting is quicker than NumPy's median.
+    n, ordered = sizes.shape[-1], np.sort(sizes)
+    cap = _LARGEST * (ordered[..., [(n - 1) // 2]] + ordered[..., [n // 2]]) / 2 + 1e-12
+    capped = np.minimum(sizes, cap)
+    slope = np.mean(sizes * (sizes < cap), axis=-1, keepdims=True) + 1e-12
+    return (capped - capped.mean(axis=-1, keepdims=True)) / slope
 
 
 class LocationScaleFit:
@@ -29,9 +41,10 @@ class LocationScaleFit:
         for _ in range(_ROUNDS):
             spread = self.spread(parents)
             self._mean = fitter(parents, y, spread=spread)
-            self._set_scale(parents, np.log(spread) + self._scores(self._mean.residuals))
+            self._set_scale(parents, np.log(spread) + spread_scores(self._mean.residuals))
         self.residuals = (y - self.predict(parents)) / self.spread(parents)
         self.dof, self.interpolates = self._mean.dof + self._scale.dof, self._mean.interpolates
+        self.predicts_the_mean = self._mean.predicts_the_mean
         if self.interpolates:
             self.residuals = self._mean.residuals
 
@@ -42,15 +55,6 @@ class LocationScaleFit:
         self._limits = np.clip(
             [logs.min() - self._centre, logs.max() - self._centre], -_REACH, _REACH
         )
-
-    @staticmethod
-    def _scores(residuals: Floats) -> Floats:
-        """Each row's step in the log spread by Fisher scoring, which outliers do not sway."""
-        sizes = np.abs(residuals)
-        cap = _LARGEST * np.median(sizes, axis=-1, keepdims=True) + 1e-12
-        capped = np.minimum(sizes, cap)
-        slope = np.mean(sizes * (sizes < cap), axis=-1, keepdims=True) + 1e-12
-        return (capped - capped.mean(axis=-1, keepdims=True)) / slope
 
     @property
     def estimator(self) -> Any:
@@ -72,6 +76,6 @@ class LocationScaleFit:
         values, residuals = self._mean.regenerate(
             parents, noise, over_resamples(self.spread, parents) if spread is None else spread
         )
-        scores = self._scores(residuals)
+        scores = spread_scores(residuals)
         correction = scores - self._scale.regenerate(parents, scores)[1]
         return values, residuals * np.exp(-correction)

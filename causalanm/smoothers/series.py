@@ -6,20 +6,23 @@ microseconds where a GAM costs milliseconds.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Indices
 from causalanm.compute.jit import compiled
+from causalanm.compute.lanes import load, store
 from causalanm.smoothers.basis import Basis, warp_steps
 
 # In nats: the penalty for each coefficient, and for letting two parents interact.
 COEFFICIENT_PENALTY, _INTERACTION_PENALTY = 2.0, 8.0
-_RIDGE = 1e-7
+_RIDGE, _WIDTH = 1e-7, 8
 _MOST_COLUMNS_SHARE, _MOST_ROUNDS, _MOST_INTERACTIONS = 0.6, 8, 4
+_MORE_FUNCTIONS = 2
 # In robust standard deviations: the root mean square above which tails are heavy, and the residual
 # beyond which a row then loses weight.
 _HEAVY, _FAR = 1.2, 1.5
@@ -33,7 +36,7 @@ def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
     wanted = min(len(levels) - 1, 24, round(1.3 * n ** (1 / 3)))
     if categorical or wanted < 3:
         rarer = levels[np.argsort(-counts, kind="stable")[1:]]
-        functions = [values] * (not categorical) + [values == level for level in rarer]
+        functions = [*([] if categorical else [values]), *(values == level for level in rarer)]
     else:
         basis = Basis(np.array([wanted + 4]), warp_steps(values)[None])
         design, (span,) = basis.design(values[None]), basis.spans
@@ -44,9 +47,15 @@ def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
         )
         coefficients = np.zeros((wanted + 4, basis.n_columns))
         coefficients[:, span] = np.linalg.eigh(whiten @ roughness @ whiten.T)[1].T @ whiten
-        # The two smoothest are a constant and a line in the warped values. A bend is likelier.
+        # The two smoothest are a constant and a line in the warped values. The first curved one
+        # goes before that line, as effects bend more often than they follow the warp.
         coefficients[1, span] = np.arange(wanted + 4)
         functions = [values, *map(design.times, coefficients[[2, 1, *range(3, wanted)]])]
+    return orthonormal(functions, n)
+
+
+def orthonormal(functions: Iterable[NDArray[Any]], n: int) -> Floats:
+    """What each function adds to those before it, with mean 0 and variance 1, if it adds any."""
     axes, triangle = np.linalg.qr(np.array([np.ones(n), *functions], np.float64).T)
     return np.ascontiguousarray(axes.T[np.abs(triangle.diagonal()) > 1e-7][1:]) * math.sqrt(n)
 
@@ -54,27 +63,33 @@ def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
 @compiled
 def _sweep(matrix: Floats, live: NDArray[np.bool_], pivot: int) -> None:
     """Goodnight's operator, which takes a column into the regression or out of it again."""
-    own = matrix[pivot]
-    inverse = 1 / own[pivot]
-    for column in range(len(own)):
-        own[column] *= inverse
-    for other in range(len(own)):
+    stride, inverse = matrix.shape[1], 1 / matrix[pivot, pivot]
+    own = pivot * stride
+    for column in range(0, stride, _WIDTH):
+        store(matrix, own + column, load(matrix, own + column, _WIDTH) * inverse)
+    for other in range(len(matrix)):
         if other != pivot and live[other]:
-            row = matrix[other]
-            factor = row[pivot]
-            for column in range(len(own)):
-                row[column] -= factor * own[column]
-            row[pivot] = -factor * inverse
-    own[pivot] = inverse
+            factor, row = matrix[other, pivot], other * stride
+            for column in range(0, stride, _WIDTH):
+                less = load(matrix, own + column, _WIDTH) * factor
+                store(matrix, row + column, load(matrix, row + column, _WIDTH) - less)
+            matrix[other, pivot] = -factor * inverse
+    matrix[pivot, pivot] = inverse
+
+
+@compiled
+def _square(size: int) -> Floats:
+    """Zeros, with each row padded to whole vectors."""
+    return np.zeros((size, -(-size // _WIDTH) * _WIDTH))
 
 
 @compiled
 def _best_length(matrix: Floats, first: int, size: int, n: int, entry_penalty: float) -> int:
     """How many of a block's leading columns to keep. The target is the matrix's last column."""
-    trial, live = np.empty((size + 1, size + 1)), np.ones(size + 1, np.bool_)
+    trial, live, last = _square(size + 1), np.ones(size + 1, np.bool_), len(matrix) - 1
     for i in range(size + 1):
         for j in range(size + 1):
-            trial[i, j] = matrix[first + i if i < size else -1, first + j if j < size else -1]
+            trial[i, j] = matrix[first + i if i < size else last, first + j if j < size else last]
     best, lowest = size, math.inf
     for length in range(size, -1, -1):
         cost = n / 2 * math.log(max(trial[size, size], 1e-12)) + COEFFICIENT_PENALTY * length
@@ -91,7 +106,8 @@ def _best_length(matrix: Floats, first: int, size: int, n: int, entry_penalty: f
 def _cross_products(x: Floats, gram: Floats, columns: Indices, weights: Floats) -> Floats:
     """Few rows lose weight, so taking their share off the full products is quicker than summing."""
     size = len(columns)
-    matrix, cells = np.empty((size, size)), np.empty(size)
+    matrix = _square(size)
+    cells = np.zeros(matrix.shape[1])
     for i in range(size):
         for j in range(size):
             matrix[i, j] = gram[columns[i], columns[j]]
@@ -101,9 +117,10 @@ def _cross_products(x: Floats, gram: Floats, columns: Indices, weights: Floats) 
             for i in range(size):
                 cells[i] = x[columns[i], row]
             for i in range(size):
-                line, factor = matrix[i], (1 - weights[row]) * cells[i]
-                for j in range(size):
-                    line[j] -= factor * cells[j]
+                line, factor = i * len(cells), (1 - weights[row]) * cells[i]
+                for j in range(0, len(cells), _WIDTH):
+                    less = load(cells, j, _WIDTH) * factor
+                    store(matrix, line + j, load(matrix, line + j, _WIDTH) - less)
     return matrix
 
 
@@ -197,25 +214,39 @@ def _fit_sets(
     gram: Floats,
     spans: Indices,
     sets: Indices,
+    targets: Floats,
+    products: Floats,
     robust: bool,
+    additive: bool,
     residuals: NDArray[np.float32],
     penalties: Floats,
+    interactions: Indices,
+    lengths: Indices,
 ) -> None:
-    """`spans[a, a]` is the block of candidate a, and `spans[a, b]` that of its products with b."""
+    """`spans[a, a]` is the block of candidate a, and `spans[a, b]` that of its products with b.
+
+    The last row of `x` and `gram` takes each of `targets` and its `products` in turn. `lengths` has
+    the most functions of each parent that may be used, and receives the number that was.
+    """
     n, n_parents = x.shape[1], sets.shape[1]
     weights, r, beta = np.empty(n), np.empty(n), np.empty(len(x))
-    blocks = np.empty((n_parents + _MOST_INTERACTIONS, 2), np.intp)
+    blocks = np.empty((n_parents + (0 if additive else _MOST_INTERACTIONS), 2), np.intp)
     widest = max(1, int(_MOST_COLUMNS_SHARE * n / max(1, n_parents)))
     for number in range(len(sets)):
         parents, n_blocks, last_scale = sets[number], n_parents, math.inf
+        if number < len(targets):
+            for row in range(n):
+                x[-1, row] = targets[number, row]
+            for column in range(len(x)):
+                gram[-1, column] = gram[column, -1] = products[number, column]
         for i in range(n_parents):
             blocks[i, 0] = spans[parents[i], parents[i], 0]
-            blocks[i, 1] = min(spans[parents[i], parents[i], 1], widest)
+            blocks[i, 1] = min(spans[parents[i], parents[i], 1], widest, lengths[number, i])
         for row in range(n):
             weights[row] = 1.0
         for _ in range(_MOST_ROUNDS):
             penalties[number] = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta, r)
-            squares, scale = 0.0, _scale(r)
+            squares, scale = 0.0, _scale(r) if robust else 0.0
             for row in range(n):
                 squares += r[row] ** 2
             again = robust and squares > n * (_HEAVY * scale) ** 2 and scale < 0.95 * last_scale
@@ -232,33 +263,72 @@ def _fit_sets(
                 break
         for row in range(n):
             residuals[number, row] = r[row]
+        for i in range(n_parents):
+            lengths[number, i] = 0
+            for k in range(blocks[i, 1]):
+                lengths[number, i] += beta[blocks[i, 0] + k] != 0
+        for block in range(n_parents, n_blocks):
+            if beta[blocks[block, 0]] != 0:
+                interactions[number, block - n_parents] = blocks[block, 0]
+
+
+class SeriesFit(NamedTuple):
+    """A row for each set. `interactions` has the first column of each pair's products, or zero."""
+
+    residuals: NDArray[np.float32]
+    penalties: Floats
+    interactions: Indices
+    lengths: Indices
+    """How many of each parent's functions were kept."""
 
 
 class SeriesFits:
-    """Fits of `target` on sets of candidates, each given by its `smooth_to_rough` functions."""
+    """Fits on sets of candidates, given by their `smooth_to_rough` functions. For one thread."""
 
-    def __init__(
-        self, candidates: Sequence[Floats], target: Floats, *, robust: bool, interactions: bool
-    ) -> None:
-        self._robust, count = robust, len(candidates)
+    def __init__(self, candidates: Sequence[Floats], n: int, *, interactions: bool) -> None:
+        count = len(candidates)
         self._spans = np.zeros((count, count, 2), np.intp)
-        parts, first = [np.ones((1, len(target)))], 1
+        parts, first = [np.ones((1, n))], 1
         pairs = combinations(range(count), 2) if interactions else ()
         for a, b in [*((a, a) for a in range(count)), *pairs]:
             part = candidates[a]
             if a != b:
-                part = (part[:2, None] * candidates[b][:2]).reshape(-1, len(target))
+                part = (part[:2, None] * candidates[b][:2]).reshape(-1, n)
             parts.append(part)
             self._spans[a, b] = first, len(part)
             first += len(part)
-        self._x = np.ascontiguousarray(np.concatenate([*parts, target[None]]))
+        self._x = np.ascontiguousarray(np.concatenate([*parts, np.zeros((1, n))]))
         self._gram = self._x @ self._x.T
 
-    def fit(self, sets: Indices) -> tuple[NDArray[np.float32], Floats]:
-        """The residuals and the penalty for each row of `sets`, which lists candidates in order."""
-        residuals, penalties = (
+    def fit(
+        self,
+        sets: Indices,
+        targets: NDArray[np.floating],
+        *,
+        robust: bool = False,
+        additive: bool = False,
+        like: Indices | None = None,
+    ) -> SeriesFit:
+        """Each row of `sets` lists candidates in order. `targets` is one for all, or one each.
+
+        `like` has the `lengths` of a fit to a similar target. Only a few more functions are then
+        tried, which is several times as quick.
+        """
+        own = np.ascontiguousarray(np.atleast_2d(targets), np.float64)
+        products = own @ self._x.T
+        products[:, -1] = np.einsum("ij,ij->i", own, own)
+        fit = SeriesFit(
             np.empty((len(sets), self._x.shape[1]), np.float32),
             np.empty(len(sets)),
+            np.zeros((len(sets), _MOST_INTERACTIONS), np.intp),
+            np.full(sets.shape, len(self._x), np.intp) if like is None else like + _MORE_FUNCTIONS,
         )
-        _fit_sets(self._x, self._gram, self._spans, sets, self._robust, residuals, penalties)
-        return residuals, penalties
+        _fit_sets(self._x, self._gram, self._spans, sets, own, products, robust, additive, *fit)
+        return fit
+
+    def pairs(self, interactions: Indices) -> list[tuple[int, int]]:
+        """The candidates that one row of `SeriesFit.interactions` joins."""
+        used = np.isin(self._spans[..., 0], interactions[interactions > 0]) & (
+            self._spans[..., 1] > 0
+        )
+        return [(a, b) for a, b in np.argwhere(used).tolist() if a != b]

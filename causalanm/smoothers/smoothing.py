@@ -137,17 +137,33 @@ def largest_sizes(parents: Floats) -> NDArray[np.intp]:
     return np.where(distinct > 2, np.minimum(room, 2 * distinct + 2), 0)
 
 
+def sizes_and_warps(parents: Floats, n_lines: int) -> tuple[NDArray[np.intp], Floats]:
+    """`largest_sizes` and `warp_steps` of the parents, and then those of `n_lines` lines."""
+    steps = np.array([warp_steps(parent) for parent in parents])
+    return np.pad(largest_sizes(parents), (0, n_lines)), np.pad(
+        steps, ((0, n_lines), (0, 0), (0, 0))
+    )
+
+
 def solve_gam(
-    parents: Floats, y: Floats, spread: Floats, *, robust: bool, curved: bool, undersmoothed: bool
+    parents: Floats,
+    y: Floats,
+    spread: Floats,
+    *,
+    robust: bool,
+    curved: bool,
+    undersmoothed: bool,
+    n_lines: int = 0,
 ) -> Solution:
     """Fit `y` on `parents`, of the shape (n_parents, n), all in standard units.
 
     Each spline starts generous, and then grows or shrinks to suit the freedom that REML uses.
-    Each row is divided by its `spread`, and so are the residuals.
+    Each row is divided by its `spread`, and so are the residuals. The last `n_lines` of the parents
+    get no spline.
     """
     y = y / spread
-    largest = largest_sizes(parents) * curved
-    steps = np.array([warp_steps(parent) for parent in parents])
+    largest, steps = sizes_and_warps(parents[: len(parents) - n_lines], n_lines)
+    largest *= curved
     sizes = np.minimum(largest, min(_LARGEST_FIRST_SPLINE, round(3 * len(y) ** 0.4)))
     weights = (Loss(-10, 10) if robust else Loss()).weights(y)
     n_curves = np.count_nonzero(sizes)

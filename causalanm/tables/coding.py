@@ -19,6 +19,7 @@ MOST_LEVELS = 200
 MOST_ORDINAL_VALUES = 7
 # In standard units. Finer rounding is lost in any noise that can be tested.
 _FINEST_STEP = 0.003
+_DIGITS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,23 @@ class Coding:
     """The node's place among the columns of the table."""
     domain: tuple[float, float] = (-math.inf, math.inf)
     """In the user's units: the limits of a column of positive numbers, or of shares."""
+    ordered: bool = False
+    """Whether the levels have a declared order."""
 
     @classmethod
     def of(cls, column: Column, trusted: NDArray[np.bool_], place: int) -> "Coding":
         """The coding for `column`, judged by its `trusted` cells."""
         if column.categorical:
             support = np.arange(len(column.levels), dtype=np.float64)
-            return cls(column.name, Scale(0.0, 1.0), column.levels, support, 0.0, place)
+            return cls(
+                column.name,
+                Scale(0.0, 1.0),
+                column.levels,
+                support,
+                0.0,
+                place,
+                ordered=column.ordered,
+            )
         scale = Scale.of(column.values[0, trusted])
         raw = np.unique(column.values[0, trusted])
         distinct, low, high = scale.apply(raw), float(raw[0]), float(raw[-1])
@@ -62,6 +73,32 @@ class Coding:
             return values[..., None, :]
         return (values[..., None, :] == np.arange(1, len(self.levels))[:, None]).astype(np.float64)
 
+    def restore(self, values: Floats) -> Floats:
+        """Standard values in the user's units, without the last digits that scaling disturbs."""
+        size = abs(self.scale.centre) + self.scale.spread
+        unit = 10.0 ** (math.floor(math.log10(size)) - _DIGITS)
+        raw = self.scale.restore(values)
+        return np.rint(raw / unit) * unit if unit >= 1 else np.rint(raw / unit) / np.rint(1 / unit)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """What a mean cannot pass: zero in a column without negative values, and one for shares."""
+        low, high = self.domain
+        return (0.0 if low >= 0 else low), (1.0 if high <= 1 else high)
+
+    def possible(self, values: Floats, origin: float) -> Floats:
+        """Standard values within the limits, and on the grid through `origin` if there is one."""
+        if self.step and self.support is None:
+            values = origin + self.step * np.rint((values - origin) / self.step)
+        return values.clip(*self.scale.apply(np.array(self.limits)))
+
+    def as_given(self, values: Floats) -> Any:
+        """Standard values as the user's numbers or labels."""
+        if not self.levels:
+            return self.restore(values)
+        levels = pd.Index(self.levels)
+        return pd.Categorical.from_codes(values.astype(np.intp), levels, ordered=self.ordered)
+
     def decode(self, values: Floats) -> Floats:
         """Standard values in the user's units, kept where a link or a logarithm is defined."""
         return self.scale.restore(values).clip(*self.domain)
@@ -69,7 +106,10 @@ class Coding:
     def encode(self, raw: Any) -> Floats:
         """The user's values or labels as standard values."""
         if not self.levels:
-            return self.scale.apply(np.ravel(np.asarray(raw, np.float64)))
+            try:
+                return self.scale.apply(np.ravel(np.asarray(raw, np.float64)))
+            except (TypeError, ValueError):
+                raise InputError(f"{self.name!r} takes plain numbers.") from None
         labels = np.ravel(np.asarray(raw, object))
         codes = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(labels, dtype=object))
         if (codes < 0).any():

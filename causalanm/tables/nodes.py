@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
+from causalanm.spelling import option
 from causalanm.tables.checks import Column
 from causalanm.tables.coding import MOST_LEVELS, Coding, stacked_features
 from causalanm.tables.columns import Table
@@ -28,7 +29,8 @@ def _check_shape(column: Column) -> None:
     if len(column.levels) > MOST_LEVELS:
         raise InputError(
             f"Column {column.name!r} has {len(column.levels):,} categories, over the limit of "
-            f"{MOST_LEVELS}. Merge some or, if they label clusters of rows, pass it as groups."
+            f"{MOST_LEVELS}. Merge some or, if they label clusters of rows, pass it as "
+            f"{option('groups')}."
         )
 
 

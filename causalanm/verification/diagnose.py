@@ -76,6 +76,10 @@ def _verified(
     return map_threads(verify, candidates, 1, progress)
 
 
+def _passes(edit: Edit, alpha: float) -> bool:
+    return edit.pvalue > alpha and edit.verdict != "rejected"
+
+
 def _unexplained(model: StructuralModel, name: Hashable) -> float:
     nodes, family = model.nodes, model.family(name)
     if nodes.codings[family[0]].levels:
@@ -124,7 +128,7 @@ def _repairs(
     sure = sorted(clearing.values(), key=costs.__getitem__)[:_MOST_VERIFIED]
     tried = [each for each in likely if each in sure or each in likely[:_MOST_VERIFIED]]
     edits = _verified(tester, model, tried, progress, in_full=sure)
-    passing = [edit for edit in edits if edit.pvalue > tester.plan.alpha]
+    passing = [edit for edit in edits if _passes(edit, tester.plan.alpha)]
     return passing or [edit for edit, each in zip(edits, tried, strict=True) if each in sure]
 
 
@@ -137,7 +141,7 @@ def _with_changing_spread(model: StructuralModel, options: Options) -> JointTest
 def _looks_like(
     repairs: Sequence[Edit], symptoms: Sequence[Symptom], spread: JointTest | None, alpha: float
 ) -> str:
-    passes = bool(repairs) and repairs[0].pvalue > alpha
+    passes = bool(repairs) and _passes(repairs[0], alpha)
     interaction = bool(symptoms) and symptoms[0].kind == "interaction"
     if passes:
         return "missing edge" if repairs[0].action == "add" else "reversed edge"
@@ -155,7 +159,7 @@ def diagnose(
     progress: Progress | None,
 ) -> Diagnosis:
     dag, model = verification.graph, verification.model
-    tester = Tester(model.nodes, options)
+    tester = Tester(model.nodes, options, knowledge)
     if verification.verdict == "inconclusive":
         return Diagnosis(verification=verification)
     if not verification.rejected:

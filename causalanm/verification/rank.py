@@ -1,8 +1,8 @@
 """Which DAGs fit these data, and which fits best?"""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from operator import length_hint
 from typing import Any
 
 from causalanm.compute.jobs import map_jobs
@@ -11,117 +11,28 @@ from causalanm.compute.limits import (
     check_draws,
     check_families,
     check_fits,
-    check_variables,
     most_fit_rows,
 )
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
-from causalanm.errors import InputError
-from causalanm.graphs.dag import Dag, GraphLike, as_dag
-from causalanm.graphs.enumeration import (
-    Enumeration,
-    all_dags,
-    count_admitted,
-    count_dags,
-    describe_count,
-)
+from causalanm.graphs.dag import Dag, GraphLike
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting import notes
 from causalanm.resampling.plan import Plan, Seed
-from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.nodes import Family
+from causalanm.verification.candidates import candidates_for
 from causalanm.verification.cautions import method_notes
+from causalanm.verification.footing import as_likely_reversed, families_explain_nothing
 from causalanm.verification.options import Options
 from causalanm.verification.ranking import RankedDag, Ranking
 from causalanm.verification.tester import JointTest, Tester
 
-# As many as five variables have.
-MOST_DAGS = count_dags(5)
-# The DAGs in a list, and the nodes and edges of all DAGs together.
-MOST_LISTED_DAGS, MOST_PARTS = 500_000, 10_000_000
-
 # Longer lists consist mostly of hopeless DAGs, which stop resampling early.
 _MOST_DAGS_IN_FULL = 25
-
-
-def _check_parts(n_parts: int) -> None:
-    if n_parts > MOST_PARTS:
-        raise InputError(
-            f"The DAGs are over the limit of {MOST_PARTS:,} nodes and edges in all. Rank fewer "
-            "DAGs, or use fewer columns."
-        )
-
-
-def _admitted(names: tuple[Hashable, ...], known: Knowledge, has_knowledge: bool) -> list[Dag]:
-    d = len(names)
-    if has_knowledge:
-        check_variables(d)
-        count = count_admitted(names, known, MOST_DAGS)
-    else:
-        # Six variables already have too many.
-        count = count_dags(min(d, 6))
-    if count > MOST_DAGS:
-        left = f", and the knowledge leaves over {MOST_DAGS:,}" if has_knowledge else ""
-        ways_out = spelled(
-            python="choose at most 5 columns, add knowledge, or list the DAGs to compare in dags",
-            command="choose at most 5 columns (--columns), add knowledge (--tier, --forbid), or "
-            "list the DAGs to compare (--dag once for each)",
-        )
-        raise InputError(
-            f"{d} variables have {describe_count(d)} DAGs{left}, too many to rank. Search with "
-            f"discover, {ways_out}."
-        )
-    _check_parts(count * (d + len(known.required)))
-    return list(all_dags(names, known))
-
-
-def _listed(dags: Iterable[GraphLike]) -> Collection[GraphLike]:
-    """The DAGs as they were given. An iterator may be endless, so it gets the lower limit."""
-    if isinstance(dags, str) or hasattr(dags, "is_directed") or not isinstance(dags, Iterable):
-        raise InputError("dags must be a list of DAGs. To test a single one, use verify_dag.")
-    if isinstance(dags, Collection):
-        if len(dags) > MOST_LISTED_DAGS:
-            raise InputError(
-                f"{len(dags):,} DAGs are over the limit of {MOST_LISTED_DAGS:,}. List fewer, or "
-                "search with discover."
-            )
-        return dags
-    too_many = InputError(
-        f"dags yields more than {MOST_DAGS:,} DAGs, too many to rank from an iterator. Search with "
-        f"discover, or pass a list of at most {MOST_LISTED_DAGS:,}."
-    )
-    if isinstance(dags, Enumeration) and dags.has_more_than(MOST_DAGS):
-        raise too_many
-    listed, n_parts = [], 0
-    for dag in dags:
-        listed.append(dag)
-        if len(listed) > MOST_DAGS:
-            raise too_many
-        _check_parts(n_parts := n_parts + length_hint(dag))
-    return listed
-
-
-def _candidates(
-    table: Table, dags: Iterable[GraphLike] | None, knowledge: Knowledge | None
-) -> list[Dag]:
-    known = knowledge_about(knowledge, table.names)
-    if dags is None:
-        return _admitted(tuple(table.names), known, knowledge is not None)
-    candidates, used, n_edges = [], set[Hashable](), 0
-    listed = _listed(dags)
-    for each in listed:
-        candidates.append(dag := as_dag(each, table.find))
-        used.update(dag.nodes)
-        n_edges += len(dag.edges)
-        # Each DAG is tested on the nodes that any of them names.
-        _check_parts(len(listed) * len(used) + n_edges)
-    if not candidates:
-        raise InputError("dags is empty. List some DAGs, or leave it out to rank all of them.")
-    if not (admitted := [dag for dag in candidates if known.admits(dag.edges)]):
-        raise InputError("The knowledge rules out every one of the DAGs. Drop some of it.")
-    return admitted
 
 
 def _check_size(
@@ -147,6 +58,82 @@ def _with_comparator(
     return tester.test(StructuralModel(dag, fits), workers=workers, also=["pairwise"], hurry=hurry)
 
 
+def _distinct(families: Mapping[Dag, Sequence[Family]]) -> list[Family]:
+    return sorted({family for own in families.values() for family in own})
+
+
+def _ranked(
+    families: Mapping[Dag, Sequence[Family]],
+    knowledge: Knowledge,
+    exhaustive: bool,
+    progress: bool,
+    fits: FitCache,
+    options: Options,
+) -> Ranking:
+    plan, candidates, (n_nodes, n_rows) = options.plan, list(families), fits.nodes.values.shape
+    tester = Tester(fits.nodes, options, knowledge, many_dags=True)
+    hurry = len(families) > _MOST_DAGS_IN_FULL
+    # Threads share out the DAGs if there are enough, and otherwise each DAG's resamples.
+    # A DAG under way holds the comparator's blocks and its draws.
+    held = n_nodes * (n_nodes * n_rows + plan.n_resamples)
+    at_once = affordable_workers(plan.workers, held)
+    outer, inner = (
+        (at_once, 1) if at_once > 1 and len(families) >= 4 * at_once else (1, plan.workers)
+    )
+    with progress_bar(progress, f"Ranking {len(families):,} DAGs") as advance:
+        for family in _distinct(families):
+            fits.fitted(family)
+        examine = partial(_with_comparator, tester, fits, inner, hurry)
+        findings = dict(zip(candidates, map_jobs(examine, candidates, outer, advance), strict=True))
+    ranked = [
+        RankedDag(
+            dag,
+            each.evidence[0],
+            each.evidence[-1],
+            each.verdict,
+            each.n_resamples,
+            each.rival is not None,
+        )
+        for dag, each in findings.items()
+    ]
+    ranked.sort(
+        key=lambda row: (
+            row.verdict == "rejected",
+            -row.joint.log10_pvalue,
+            len(row.graph.edges),
+            row.joint.statistic,
+        )
+    )
+    # Each DAG has notes of its own. Those of the first inconclusive one stand for them all.
+    telling = next((row for row in ranked if row.verdict == "inconclusive"), ranked[0])
+    return Ranking(
+        rows=tuple(ranked),
+        notes=(
+            *findings[telling.graph].notes,
+            *method_notes(fits, options, approximate=tester.approximate),
+        ),
+        test=resolve_test(options.test, n_nodes),
+        null=options.null,
+        regressor=fits.regressor.name,
+        noise=options.noise,
+        alpha=plan.alpha,
+        n_rows=n_rows,
+        n_resamples=plan.n_resamples,
+        exhaustive=exhaustive,
+        _fits=fits,
+    )
+
+
+def _without_false_survivors(ranking: Ranking) -> Ranking:
+    if ranking.best_row.verdict != "not rejected":
+        return ranking
+    rejected = (row.graph for row in ranking.rows if row.verdict == "rejected" and not row.outdone)
+    if not (spared := as_likely_reversed(ranking.model, rejected)):
+        return ranking
+    rows = (replace(r, verdict="inconclusive") if r.graph in spared else r for r in ranking.rows)
+    return replace(ranking, rows=tuple(rows), notes=(*ranking.notes, notes.as_likely(len(spared))))
+
+
 def rank_dags(
     data: Data,
     dags: Iterable[GraphLike] | None = None,
@@ -155,7 +142,7 @@ def rank_dags(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
-    noise: str = "additive",
+    noise: str = "auto",
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
@@ -220,56 +207,28 @@ def rank_dags(
         test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
     table = Table(data, missing, groups)
-    candidates = _candidates(table, dags, knowledge)
+    candidates = candidates_for(table, dags, knowledge)
     used = {node for dag in candidates for node in dag.nodes} or set(table.names)
     check_draws(options.plan.n_resamples, len(used))
     # With groups, each fit is made within them as well.
     times_fitted = 1 if groups is None else 2
     _check_size(table.n_rows, candidates, used, times_fitted)
-    nodes, plan = options.nodes(table, used), options.plan
-    cache, tester = options.fits(nodes), Tester(nodes, options, many_dags=True)
-    n_nodes, n_rows = nodes.values.shape
-    candidates = list(dict.fromkeys(dag.among(nodes.table_order) for dag in candidates))
-    families = {dag: nodes.families(dag) for dag in candidates}
-    fits = sorted({family for own in families.values() for family in own})
-    widths = [coding.n_features for coding in nodes.codings]
-    check_families(n_rows, fits * times_fitted, widths, n_nodes)
+    nodes = options.nodes(table, used)
+    families = {d: nodes.families(d) for d in (dag.among(nodes.table_order) for dag in candidates)}
     # Neighbours in this order share draws, and it breaks ties without regard to names.
-    candidates.sort(key=families.__getitem__)
-    hurry = len(candidates) > _MOST_DAGS_IN_FULL
-    # Threads share out the DAGs if there are enough, and otherwise each DAG's resamples.
-    # A DAG under way holds the comparator's blocks and its draws.
-    held = n_nodes * (n_nodes * n_rows + plan.n_resamples)
-    at_once = affordable_workers(plan.workers, held)
-    outer, inner = (
-        (at_once, 1) if at_once > 1 and len(candidates) >= 4 * at_once else (1, plan.workers)
-    )
-    with serial_blas(), progress_bar(progress, f"Ranking {len(candidates):,} DAGs") as advance:
-        for family in fits:
-            cache.fitted(family)
-        examine = partial(_with_comparator, tester, cache, inner, hurry)
-        findings = dict(zip(candidates, map_jobs(examine, candidates, outer, advance), strict=True))
-    ranked = [
-        RankedDag(dag, each.evidence[0], each.evidence[-1], each.verdict, each.n_resamples)
-        for dag, each in findings.items()
-    ]
-    ranked.sort(
-        key=lambda row: (-row.joint.log10_pvalue, len(row.graph.edges), row.joint.statistic)
-    )
-    # Each DAG has notes of its own. Those of the first inconclusive one stand for them all.
-    telling = next((row for row in ranked if row.verdict == "inconclusive"), ranked[0])
-    return Ranking(
-        rows=tuple(ranked),
-        notes=(
-            *findings[telling.graph].notes,
-            *method_notes(cache, options, approximate=tester.approximate),
-        ),
-        test=resolve_test(test, n_nodes),
-        null=null,
-        regressor=cache.regressor.name,
-        noise=noise,
-        alpha=plan.alpha,
-        n_rows=n_rows,
-        n_resamples=plan.n_resamples,
-        exhaustive=dags is None and knowledge is None,
-    )
+    families = dict(sorted(families.items(), key=lambda item: item[1]))
+    widths = [coding.n_features for coding in nodes.codings]
+    check_families(len(nodes.rows), _distinct(families) * times_fitted, widths, len(widths))
+    known = knowledge_about(knowledge, table.names)
+    rank = partial(_ranked, families, known, dags is None and knowledge is None, progress)
+    fits = options.fits(nodes)
+    with serial_blas():
+        if options.noise == "auto" and families_explain_nothing(
+            families, fits, Tester(nodes, options)
+        ):
+            additive = replace(options, noise="additive")
+            ranking = rank(additive.fits(nodes), additive)
+            if not ranking.surviving_rows:
+                return replace(ranking, notes=(*ranking.notes, notes.ranked_as_additive()))
+        ranking = rank(fits, options)
+        return _without_false_survivors(ranking) if options.noise == "auto" else ranking

@@ -9,6 +9,8 @@ import pandas as pd
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.formats import arrow_text
 from causalanm.independence.nulls.outcomes import Evidence
+from causalanm.model.fits import FitCache
+from causalanm.model.structural import StructuralModel
 from causalanm.reporting.text import as_text
 from causalanm.reporting.verification import ranking_report
 from causalanm.resampling.verdicts import Verdict
@@ -28,6 +30,8 @@ class RankedDag:
     pairwise: Evidence
     verdict: Verdict
     n_resamples: int
+    outdone: bool = False
+    """Whether it passes, but is rejected for a clearly likelier DAG with some arrows turned."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -44,6 +48,8 @@ class RankedDag:
 class Ranking:
     """Outcome of `rank_dags`: `rows` has one entry per DAG, from the highest p-value down.
 
+    Rejected DAGs follow all others, also those that pass and lose to a rival with arrows turned.
+
     DAGs beyond every resample tie at the smallest possible p-value. They come last, ordered by
     `log10_tail_estimate`, which is an extrapolation and not a p-value.
     """
@@ -59,6 +65,12 @@ class Ranking:
     n_resamples: int
     exhaustive: bool
     """Whether every DAG on the nodes was ranked, and not a given list."""
+    _fits: FitCache
+
+    @cached_property
+    def model(self) -> StructuralModel:
+        """The fitted model of `best`."""
+        return StructuralModel(self.best_row.graph, self._fits)
 
     @cached_property
     def surviving_rows(self) -> list[RankedDag]:

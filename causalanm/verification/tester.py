@@ -3,14 +3,17 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from causalanm.compute.limits import check_draws, check_families
 from causalanm.compute.threads import Progress
+from causalanm.graphs.dag import Dag
+from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.nulls.outcomes import Evidence, Resampled
 from causalanm.independence.nulls.resampled import pvalue_under, resample
 from causalanm.independence.procedures import Engine, procedure
 from causalanm.independence.statistics.low_rank import COARSE
+from causalanm.model.fits import FitCache
 from causalanm.model.refit_null import DagNull, Regenerator
 from causalanm.model.structural import StructuralModel
 from causalanm.resampling.row_plan import RowPlan
@@ -19,6 +22,7 @@ from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.cautions import interpolation_notes
 from causalanm.verification.options import Options
+from causalanm.verification.rivals import likelier_rival
 
 # With fewer rows than this, nearly every DAG passes.
 _ROWS_FOR_A_PASS = 30
@@ -42,12 +46,22 @@ class JointTest:
     notes: tuple[str, ...]
     n_resamples: int
     strongest_pair: tuple[Hashable, ...] | None
+    rival: Dag | None = None
+    """The DAG with some arrows turned for which this one is rejected, although it passes."""
 
 
 class Tester:
     """Tests models that share one `FitCache`. With `many_dags`, they share resamples too."""
 
-    def __init__(self, nodes: Nodes, options: Options, *, many_dags: bool = False) -> None:
+    def __init__(
+        self,
+        nodes: Nodes,
+        options: Options,
+        knowledge: Knowledge | None = None,
+        *,
+        many_dags: bool = False,
+    ) -> None:
+        self._nodes, self._knowledge = nodes, knowledge or Knowledge()
         self.options, self.plan, n_rows = options, options.plan, len(nodes.rows)
         self.approximate = n_rows > _MOST_EXACT_ROWS
         self._rows = RowModel(options.rows, nodes.groups, n_rows, self.plan.alpha, _ROWS_FOR_A_PASS)
@@ -63,6 +77,33 @@ class Tester:
         return DagNull(model, self.plan.seed, self._regenerator)
 
     def test(
+        self,
+        model: StructuralModel,
+        *,
+        workers: int | None = None,
+        also: Sequence[str] = (),
+        hurry: bool = False,
+        progress: Progress | None = None,
+    ) -> JointTest:
+        """`joint_test`, and a rejection if only flexible families pass and a rival is likelier."""
+        joint = self.joint_test(model, workers=workers, also=also, hurry=hurry, progress=progress)
+        rival = likelier_rival(model, self._knowledge) if joint.verdict == "not rejected" else None
+        if rival is None or self._additive_verdict(model.graph, workers) != "rejected":
+            return joint
+        if self.joint_test(rival, workers=workers, hurry=True).verdict != "not rejected":
+            return joint
+        return replace(joint, verdict="rejected", rival=rival.graph)
+
+    @cached_property
+    def _additive(self) -> tuple["Tester", FitCache]:
+        options = replace(self.options, noise="additive")
+        return Tester(self._nodes, options), options.fits(self._nodes)
+
+    def _additive_verdict(self, dag: Dag, workers: int | None) -> Verdict:
+        tester, fits = self._additive
+        return tester.joint_test(StructuralModel(dag, fits), workers=workers, hurry=True).verdict
+
+    def joint_test(
         self,
         model: StructuralModel,
         *,

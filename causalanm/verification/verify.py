@@ -17,8 +17,7 @@ from causalanm.model.fits import FitCache
 from causalanm.model.node_model import NodeModel
 from causalanm.model.structural import StructuralModel
 from causalanm.reporting.text import as_text
-from causalanm.reporting.verification import verification_report
-from causalanm.reporting.wording import headline
+from causalanm.reporting.verification import verification_headline, verification_report
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
 from causalanm.tables.columns import Data, Groups, Table, plain_names
@@ -51,8 +50,17 @@ class Verification(Conclusion):
     noise: str
     strongest_pair: tuple[Hashable, ...] | None
     model: StructuralModel
+    rival_graph: Dag | None
     _options: Options = field(repr=False)
     _knowledge: Knowledge = field(repr=False)
+
+    @property
+    def rival(self) -> "nx.DiGraph[Any] | None":
+        """The DAG with some arrows turned that passes too and is clearly likelier, if one is.
+
+        It rejects this DAG, whatever `pvalue` is.
+        """
+        return self.rival_graph.to_networkx() if self.rival_graph else None
 
     @property
     def graph(self) -> Dag:
@@ -69,12 +77,12 @@ class Verification(Conclusion):
 
     @cached_property
     def residuals(self) -> pd.DataFrame:
-        """Each node minus its prediction, in the data's units; for categories, as tested."""
+        """Each node minus its conditional mean, in the data's units; for categories, as tested."""
         return self._frame(self.model.fits.residuals)
 
     @cached_property
     def tested_residuals(self) -> pd.DataFrame:
-        """What the test saw: standardised, jittered if rounded, and quantiles if discrete."""
+        """What the test saw: on the fitted scale, over the spread, and randomised where tied."""
         return self._frame(lambda family: self.model.fits.fitted(family).mechanism.residuals)
 
     @property
@@ -99,6 +107,15 @@ class Verification(Conclusion):
             "noise": self.noise,
             "nodes": plain_names(self.graph.nodes),
             "edges": [plain_names(edge) for edge in self.graph.edges],
+            "rival": self.rival_graph and [plain_names(e) for e in self.rival_graph.edges],
+            "fitted": [
+                {
+                    "node": plain_names([name])[0],
+                    "family": own.family,
+                    "description": own.description,
+                }
+                for name, own in self.models.items()
+            ],
             "strongest_pair": self.strongest_pair and plain_names(self.strongest_pair),
         }
 
@@ -111,7 +128,7 @@ class Verification(Conclusion):
     @property
     def headline(self) -> str:
         """The verdict in one line."""
-        return headline(self)
+        return verification_headline(self)
 
     def __repr__(self) -> str:
         return as_text(verification_report(self))
@@ -124,7 +141,7 @@ def verify_dag(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
-    noise: str = "additive",
+    noise: str = "auto",
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
@@ -134,7 +151,7 @@ def verify_dag(
     workers: int = -1,
     progress: bool = False,
 ) -> Verification:
-    """Test whether `data` could have come from an additive noise model on `dag`.
+    """Test whether `data` could have come from `dag`, with independent noise at each node.
 
     Each node is regressed on its parents, and the residuals are tested for joint independence.
     The published procedure is `test="dhsic", regressor="gam", null="residuals"`.
@@ -219,7 +236,7 @@ def verify_dag(
 def verify_with(
     fits: FitCache, dag: Dag, options: Options, progress: bool, knowledge: Knowledge | None = None
 ) -> Verification:
-    nodes, tester = fits.nodes, Tester(fits.nodes, options)
+    nodes, tester = fits.nodes, Tester(fits.nodes, options, knowledge)
     model = StructuralModel(graph := dag.among(nodes.table_order), fits)
     with serial_blas(), progress_bar(progress, "Resampling") as advance:
         joint = tester.test(model, progress=advance)
@@ -238,6 +255,7 @@ def verify_with(
         noise=options.noise,
         strongest_pair=pair and tuple(name for name in graph.nodes if name in pair),
         model=model,
+        rival_graph=joint.rival,
         _options=options,
         _knowledge=knowledge or Knowledge(),
     )

@@ -6,12 +6,16 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
+from benchmarks.measured_models import random_model
 from benchmarks.messy_models import categorical
+from benchmarks.situations import PAIRS
 from causalanm import InputError, Knowledge, discover, enumerate_dags, resit
 from causalanm import structural_hamming_distance as distance
 from causalanm.datasets import random_dag, simulate
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.selection import gain
 from causalanm.search import by_score
-from causalanm.search.score import NodeScore, Sample
+from causalanm.search.parent_sets import edge_penalty
 from causalanm.tables.columns import Table
 from causalanm.tables.nodes import Nodes
 
@@ -20,23 +24,25 @@ SEARCHES = pytest.mark.parametrize("search", [discover, resit])
 
 def sample_of(data):
     table = Table(data)
-    return Sample.of(Nodes(table, table.names, 0, mask_outliers=True), np.arange(len(data)))
+    return Sample(Nodes(table, table.names, 0, mask_outliers=True), np.arange(len(data)))
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_exact_search_equals_brute_force(seed):
+@pytest.mark.parametrize("flexible", [False, True])
+def test_exact_search_equals_brute_force(seed, flexible):
     functions = ["smooth", "sigmoid", "linear", "interacting"][seed % 4]
     data = simulate(random_dag(4, seed % 7, rng=seed), 120, functions=functions, rng=seed)
     sample, costs = sample_of(data), {}
     for node in range(4):
         others = [other for other in range(4) if other != node]
         for parents in (each for size in range(4) for each in combinations(others, size)):
-            (costs[node, parents],) = NodeScore(sample, node, parents).costs([parents])
+            own = gain(sample, node, parents, flexible=flexible)
+            costs[node, parents] = edge_penalty(4) * len(parents) - own
     lowest = min(
         sum(costs[node, tuple(sorted(dag.predecessors(node)))] for node in dag)
         for dag in enumerate_dags(4)
     )
-    found = by_score.ScoreSearch(sample, Knowledge(), 1).parents
+    found = by_score.ScoreSearch(sample, Knowledge(), 1, flexible).parents
     assert sum(map(costs.get, found.items())) == pytest.approx(lowest, abs=0.05)
 
 
@@ -44,7 +50,7 @@ def test_exact_search_equals_brute_force(seed):
 def test_pruning_and_local_search_lose_nothing(seed, monkeypatch):
     sample = sample_of(simulate(random_dag(8, 12, rng=seed), 300, rng=seed))
     pruned = by_score.ScoreSearch(sample, Knowledge(), 2).parents
-    monkeypatch.setattr(by_score, "_EXACT_REACH", (8, 1))
+    monkeypatch.setattr(by_score, "_EXACT_REACH", (8, 200))
     assert by_score.ScoreSearch(sample, Knowledge(), 2).parents == pruned
     monkeypatch.setattr(by_score, "MOST_NODES_EXACTLY", 1)
     assert by_score.ScoreSearch(sample, Knowledge(), 2).parents == pruned
@@ -94,7 +100,9 @@ def test_linear_gaussian_edges_are_undecided_but_for_a_collider(padding, rng):
 
 @SEARCHES
 def test_report_is_honest(search, chain, weather):
-    good, bad = (search(data, n_resamples=199, rng=0) for data in (chain, weather))
+    good, bad = (
+        search(data, noise="additive", n_resamples=199, rng=0) for data in (chain, weather)
+    )
     assert (sorted(good.dag.edges), good.undecided) == ([("a", "b"), ("b", "c")], [])
     assert "optimistic" in str(good)
     assert "Nothing that the search found fits" in str(bad)
@@ -133,3 +141,28 @@ def test_stability(chain):
     one, two = (discover(chain, verify=False, stability=10, rng=0, workers=w) for w in (1, 2))
     assert one.stability == two.stability
     assert one.to_frame().query("in_dag")["stability"].min() >= 0.9
+
+
+@pytest.mark.parametrize("form", ["multiplicative", "spread", "saturating", "counts", "ratings"])
+def test_finds_the_dag_whatever_the_form(form, rng):
+    models = [random_model(form, rng, 6, 7, 800) for _ in range(4)]
+    assert (
+        np.mean([distance(dag, discover(t, verify=False, rng=0).dag) for t, dag in models]) <= 1.5
+    )
+
+
+@SEARCHES
+def test_the_search_and_its_test_share_one_model(search, rng):
+    a, b, noise = rng.normal(size=(3, 500))
+    data = {"a": a, "b": b, "c": a + b + a * b + noise / 2}
+    found = search(data, n_resamples=199, alpha=0.01, rng=0)
+    assert set(found.dag.edges) == {("a", "c"), ("b", "c")}
+    assert found.verification.verdict == "not rejected"
+    assert found.verification.models["c"].family == "interactions"
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_no_arrow_is_turned_by_how_a_column_was_measured(pair, rng):
+    found = [discover(PAIRS[pair](rng), verify=False, rng=0, workers=1) for _ in range(30)]
+    assert all(each.dag.edges for each in found)
+    assert sum(("y", "x") in set(f.dag.edges) - set(f.undecided) for f in found) <= 1

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.situations import PAIRS
 from causalanm import orient
 
 
@@ -37,3 +38,10 @@ def test_columns_named_y_and_x_keep_their_letters(rng):
         result = orient(data[first], data[second], n_resamples=99, rng=0)
         assert (result.verdict, result.cause, result.edge) == ("x causes y", "x", ("x", "y"))
         assert "Verdict: x causes y" in str(result)
+
+
+@pytest.mark.parametrize("pair", ["five-point scale", "ceiling", "counts", "yes or no", "step"])
+def test_a_measurement_does_not_turn_the_verdict(pair, rng):
+    for _ in range(5):
+        data = PAIRS[pair](rng)
+        assert orient(data["x"], data["y"], n_resamples=39, rng=0).verdict != "y causes x"

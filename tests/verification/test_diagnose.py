@@ -6,8 +6,8 @@ import pytest
 from causalanm import verify_dag
 
 
-def diagnose(data, dag):
-    return verify_dag(data, dag, n_resamples=199, rng=0).diagnose()
+def diagnose(data, dag, noise="auto"):
+    return verify_dag(data, dag, noise=noise, n_resamples=199, rng=0).diagnose()
 
 
 @pytest.mark.parametrize(
@@ -27,14 +27,18 @@ def test_one_wrong_edge(chain, dag, looks_like, edit):
 
 def test_changing_spread(rng):
     a = rng.uniform(-2, 2, 400)
-    diagnosis = diagnose({"a": a, "b": a**2 + np.exp(a / 2) * rng.normal(size=400)}, "a -> b")
+    diagnosis = diagnose(
+        {"a": a, "b": a**2 + np.exp(a / 2) * rng.normal(size=400)}, "a -> b", "additive"
+    )
     assert diagnosis.looks_like == "changing spread"
     assert 'noise="location-scale"' in " ".join(str(diagnosis).split())
 
 
 def test_interaction(rng):
     a, b, noise = rng.normal(size=(3, 400))
-    diagnosis = diagnose({"a": a, "b": b, "c": a + b + a * b + noise / 2}, "a -> c <- b")
+    diagnosis = diagnose(
+        {"a": a, "b": b, "c": a + b + a * b + noise / 2}, "a -> c <- b", "additive"
+    )
     assert (diagnosis.symptoms[0].kind, diagnosis.symptoms[0].parents) == (
         "interaction",
         ("a", "b"),
@@ -44,7 +48,8 @@ def test_interaction(rng):
 
 def test_hidden_common_cause(rng):
     angle, (x, y) = rng.uniform(0, 2 * np.pi, 400), rng.normal(0, 0.1, (2, 400))
-    diagnosis = diagnose({"x": np.cos(angle) + x, "y": np.sin(angle) + y}, "x; y")
+    # Under the default, two branches whose distance follows x describe a ring well enough.
+    diagnosis = diagnose({"x": np.cos(angle) + x, "y": np.sin(angle) + y}, "x; y", "additive")
     assert (diagnosis.looks_like, diagnosis.repairs) == ("hidden common cause", ())
     assert "No single edit helps" in str(diagnosis)
 

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import models
 from benchmarks.level import rejections
+from benchmarks.simulation import PUBLISHED
 from causalanm import verify_dag
 
 
@@ -25,7 +26,9 @@ def test_true_dags_are_rejected_at_the_stated_rate(noise, functions, n_nodes, rn
 
 
 def test_power_is_at_least_the_published_procedures(rng):
-    outcomes = [rejections(models.reversed_dag, ("cos", 3, 100), rng) for _ in range(150)]
+    outcomes = [
+        rejections(models.reversed_dag, ("cos", 3, 100), [{}, PUBLISHED], rng) for _ in range(150)
+    ]
     ours, published = np.mean(outcomes, axis=0)
     assert ours >= published > 0.5
 
@@ -36,3 +39,18 @@ def test_one_missing_edge_among_many_is_found(n_nodes, rng):
         default_rejects(*models.missing_edge(rng, "square", n_nodes, 150), rng) for _ in range(20)
     ]
     assert np.mean(found) >= 0.9
+
+
+def test_a_reversed_dag_that_flexible_families_pass_is_rejected_for_its_rival(rng):
+    tables = [models.reversed_dag(rng, "cos", 3, 100) for _ in range(40)]
+    results = [verify_dag(data, dag, n_resamples=99, rng=0, workers=1) for data, dag in tables]
+    outdone = [
+        (table, result) for table, result in zip(tables, results, strict=True) if result.rival
+    ]
+    assert outdone
+    for (data, dag), result in outdone:
+        assert result.rejected
+        assert result.pvalue > 0.05
+        assert "direction of its arrows" in result.headline
+        assert verify_dag(data, dag, noise="additive", n_resamples=99, rng=0).rejected
+        assert not verify_dag(data, result.rival, n_resamples=99, rng=0).rejected

@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from benchmarks.simulation import PUBLISHED
+from benchmarks.situations import PAIRS
 from causalanm import InputError, rank_dags, verify_dag
 from causalanm.graphs.dag import as_dag
 from causalanm.model.fits import FitCache
@@ -86,12 +87,13 @@ def test_given_dags_are_compared_on_the_same_nodes(chain):
 
 def test_hopeless_dags_stop_early_and_keep_their_verdict(chain, rng):
     data = chain[:100].assign(d=rng.normal(size=100))
-    ranking = rank_dags(data, n_resamples=299, rng=0)
+    ranking = rank_dags(data, noise="additive", n_resamples=299, rng=0)
     stopped = [row for row in ranking.rows if row.n_resamples == 99]
     assert len(ranking.rows) == 543 > len(stopped) > 543 / 2
     assert {row.n_resamples for row in ranking.surviving_rows} == {299}
     for row in stopped[:10]:
-        assert verify_dag(data, str(row.graph), n_resamples=299, rng=0).verdict == row.verdict
+        alone = verify_dag(data, str(row.graph), noise="additive", n_resamples=299, rng=0)
+        assert alone.verdict == row.verdict
 
 
 @pytest.mark.parametrize(("d", "count"), [(6, "3,781,503"), (2000, "more than 10")])
@@ -104,3 +106,19 @@ def test_too_many_variables_are_refused_before_any_check(d, count):
 def test_bad_lists(chain, dags, message):
     with pytest.raises(InputError, match=message):
         rank_dags(chain, dags)
+
+
+def test_a_chance_rejection_leaves_no_reversed_arrow_alone(rng):
+    """At this level the true direction is often rejected, and the reverse fits no better."""
+    for _ in range(15):
+        ranking = rank_dags(PAIRS["rounded effect"](rng), alpha=0.4, n_resamples=19, rng=rng)
+        assert ranking.shared_edges != [("y", "x")]
+
+
+def test_a_ranking_uses_the_families(rng):
+    x = rng.uniform(-2, 2, 400)
+    data = {"x": x, "y": np.exp(np.cos(2 * x) + rng.normal(size=400) / 2)}
+    ranking = rank_dags(data, alpha=0.01, n_resamples=199, rng=0)
+    assert [list(dag.edges) for dag in ranking.not_rejected] == [[("x", "y")]]
+    assert ranking.model.models["y"].family == "transformation"
+    assert not rank_dags(data, noise="additive", n_resamples=199, rng=0).not_rejected

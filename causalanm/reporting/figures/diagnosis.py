@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -13,6 +14,7 @@ from causalanm.graphs.dag import Edge
 from causalanm.reporting.figures.dags import Drawing, verdict_title
 from causalanm.reporting.figures.labels import plain, shortened, with_fonts
 from causalanm.reporting.figures.style import BLUE, GREEN, GREY, RED, VERDICT_COLOURS, new_figure
+from causalanm.reporting.wording import noise_name
 
 if TYPE_CHECKING:
     from causalanm.search.orientation import Orientation
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from causalanm.verification.verify import Verification
 
 _MOST_EDGES, _MOST_PAIRS, _MOST_POINTS, _MOST_TICKS = 4, 2, 2000, 8
+_CHANCE_BINS = 25
 # In inches.
 _PANEL_WIDTH, _PANEL_HEIGHT, _HEAD = 3.3, 2.3, 0.9
 
@@ -28,15 +31,23 @@ def _name(node: Hashable) -> str:
     return plain(shortened(node, 24))
 
 
+def _tidy(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=8)
+
+
+def _label_categories(axis: Axis, labels: "pd.Index[Any]") -> None:
+    if len(labels) <= _MOST_TICKS:
+        axis.set_ticks(range(len(labels)), [plain(shortened(label, 10)) for label in labels])
+
+
 def _scatter(axes: Axes, x: "pd.Series[Any]", y: "pd.Series[Any]", colour: str) -> None:
     """Categories are spread sideways, and the limits leave out outliers."""
     shown = []
     for axis, values in ((axes.xaxis, x), (axes.yaxis, y)):
         values = values.iloc[:: -(-len(values) // _MOST_POINTS)]
         if isinstance(values.dtype, pd.CategoricalDtype):
-            labels = values.cat.categories
-            if len(labels) <= _MOST_TICKS:
-                axis.set_ticks(range(len(labels)), [plain(shortened(v, 10)) for v in labels])
+            _label_categories(axis, values.cat.categories)
             values = values.cat.codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
         shown.append(values.to_numpy(np.float64))
     axes.plot(*shown, ".", color=colour, markersize=3, alpha=0.55, rasterized=True)
@@ -46,28 +57,53 @@ def _scatter(axes: Axes, x: "pd.Series[Any]", y: "pd.Series[Any]", colour: str) 
             reach = 1.5 * (high - low)
             low, high = max(numbers.min(), low - reach), min(numbers.max(), high + reach)
             axes.set(**{limits: (low - reach / 20, high + reach / 20)})
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)
+    _tidy(axes)
+
+
+def _plot_mean(axes: Axes, result: "Verification", edge: Edge) -> None:
+    """The effect against one cause in the data's units, with its conditional mean."""
+    cause, effect = edge
+    x, y, model = result.data[cause], result.data[effect], result.models[effect]
+    label, low, high = _name(effect), y.min(), y.max()
+    if len(model.parents) > 1:
+        label += "\n(other causes held fixed)"
+        y = (model.curve(cause, x) + result.residuals[effect]).clip(low, high)
+    _scatter(axes, x, y, BLUE)
+    if isinstance(x.dtype, pd.CategoricalDtype):
+        axes.plot(model.curve(cause, x.cat.categories), "_", color="k", markersize=22)
+    else:
+        left, right = axes.get_xlim()
+        grid = np.linspace(max(left, x.min()), min(right, x.max()), 400)
+        grid = np.unique(x) if x.nunique() <= _MOST_TICKS else grid
+        axes.plot(grid, model.curve(cause, grid).clip(low, high), color="k", linewidth=1.3)
+    axes.set_ylabel(label, fontsize=9)
+
+
+def _plot_chances(axes: Axes, result: "Verification", edge: Edge) -> None:
+    """The fitted chance of each category, averaged over the rows at each value of the cause."""
+    cause, effect = edge
+    x, chances = result.data[cause], result.models[effect].probabilities(result.data)
+    chances = chances[chances.mean().nlargest(_MOST_TICKS).index]
+    if isinstance(x.dtype, pd.CategoricalDtype):
+        means, style = chances.groupby(x.cat.codes.to_numpy()).mean(), "o"
+        _label_categories(axes.xaxis, x.cat.categories)
+    else:
+        bins = np.ceil(x.rank(pct=True).to_numpy() * _CHANCE_BINS)
+        means, style = chances.groupby(bins).mean(), "-"
+        means.index = pd.Index(x.groupby(bins).median())
+    for level, own in means.items():
+        axes.plot(own, style, label=plain(shortened(level, 10)))
+    axes.legend(fontsize=7, frameon=False, ncols=2)
+    axes.set_ylim(0, 1)
+    axes.set_ylabel(f"chance of each {_name(effect)}", fontsize=9)
+    _tidy(axes)
 
 
 def _plot_edge(left: Axes, right: Axes, result: "Verification", edge: Edge, colour: str) -> None:
     cause, effect = edge
-    x, y, model = result.data[cause], result.data[effect], result.models[effect]
-    if isinstance(y.dtype, pd.CategoricalDtype):
-        _scatter(left, x, y, BLUE)
-        left.set_ylabel(_name(effect), fontsize=9)
-    else:
-        _scatter(left, x, model.partial_dependence(cause, x) + result.residuals[effect], BLUE)
-        if isinstance(x.dtype, pd.CategoricalDtype):
-            left.plot(
-                model.partial_dependence(cause, x.cat.categories), "_", color="k", markersize=22
-            )
-        else:
-            low, high = left.get_xlim()
-            grid = np.linspace(max(low, x.min()), min(high, x.max()), 200)
-            left.plot(grid, model.partial_dependence(cause, grid), color="k", linewidth=1.3)
-        left.set_ylabel(f"effect on {_name(effect)}", fontsize=9)
-    _scatter(right, x, result.tested_residuals[effect], colour)
+    labelled = isinstance(result.data[effect].dtype, pd.CategoricalDtype)
+    (_plot_chances if labelled else _plot_mean)(left, result, edge)
+    _scatter(right, result.data[cause], result.tested_residuals[effect], colour)
     right.axhline(0, color=GREY, linewidth=0.8)
     right.set_ylabel(f"residual of {_name(effect)}", fontsize=9)
     for axes in (left, right):
@@ -128,7 +164,7 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
         ),
         (added, Line2D([], [], color=GREEN, linestyle="--", label="suggested edge")),
         (needless, Line2D([], [], color=GREY, linestyle=":", label="not needed")),
-        (edges, Line2D([], [], color="k", label="fitted curve")),
+        (edges, Line2D([], [], color="k", label="fitted mean")),
     ]
     handles = [handle for used, handle in key if used]
     figure.legend(handles=handles, loc="lower center", ncols=4, frameon=False, fontsize=9)
@@ -148,6 +184,6 @@ def plot_orientation(orientation: "Orientation") -> Figure:
         _plot_edge(left, right, shown, edge, RED if shown.rejected else BLUE)
         left.set_title(" → ".join(map(_name, edge)), fontsize=10)
         colour = VERDICT_COLOURS[shown.verdict]
-        right.set_title(f"{shown.noise} noise: {shown.verdict}", fontsize=10, color=colour)
+        right.set_title(f"{noise_name(shown)}\n{shown.verdict}", fontsize=10, color=colour)
     figure.suptitle("The right direction leaves a shapeless cloud of residuals", fontweight="bold")
     return with_fonts(figure)

@@ -1,0 +1,41 @@
+"""Which family a node's mechanism belongs to."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Scale = Literal["identity", "log", "monotone", "levels"]
+
+
+@dataclass(frozen=True)
+class Form:
+    """h(node) = f(parents) + spread × noise, or a chance for each of the node's levels.
+
+    Parents go by their places in the node's list of parents.
+    """
+
+    scale: Scale = "identity"
+    """What h is. "monotone" is any rising function, under which a tied value is an interval."""
+    pairs: tuple[tuple[int, int], ...] = ()
+    """The parents that interact."""
+    link: bool = False
+    """Whether f bends the sum of the parents' curves."""
+    spread: bool = False
+    """Whether the size of the noise depends on the parents."""
+    jumps: tuple[tuple[int, float], ...] = ()
+    """A parent, and a standard value at which its curve may step."""
+    lump: float | None = None
+    """A standard value, such as that of zero, which has a chance of its own beside the rest."""
+
+    @property
+    def interacts(self) -> bool:
+        return bool(self.pairs) or self.link
+
+    def __str__(self) -> str:
+        parts = {
+            "discrete": self.scale == "levels",
+            "hurdle": self.lump is not None,
+            "transformation": self.scale in ("log", "monotone"),
+            "changing spread": self.spread,
+            "interactions": self.interacts,
+        }
+        return " + ".join(name for name, used in parts.items() if used) or "additive"

@@ -1,0 +1,247 @@
+"""The best family of one node for each parent set, as the search and the verification share it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from causalanm.compute.arrays import Floats, Indices, Mask
+from causalanm.mechanisms.discrete import MOST_CHOICES, splits
+from causalanm.mechanisms.form import Form, Scale
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.scores import OrderedScores, Regressors, Scored
+from causalanm.smoothers.humps import may_have_humps
+from causalanm.smoothers.transformation import Ranks
+
+Parents = tuple[int, ...]
+"""Canonical positions, in rising order."""
+
+# In nats: the gain by which one model explains the data clearly better than another.
+DECISIVE = 10.0
+# A likelihood ratio of 150, and the share of a nat for each row that a family may be off by.
+SETTLING_MARGIN, _LOSS_PER_ROW = 5.0, 0.001
+# In nats: what a family must gain over a simpler one to be chosen, and a hurdle's penalty.
+_MARGIN, _HURDLE_PENALTY = 3.0, 4.0
+# A lump holds this share of the rows and twice as many as the next value, and leaves enough rows.
+_SMALLEST_LUMP, _FEWEST_BESIDE_A_LUMP = 0.05, 30
+# A logarithm differs enough from the values if the largest is this many times the smallest.
+_LOG_RANGE = 2.0
+# Each cell of a table has a free chance. This penalty is AIC's, since few cells are idle.
+_CELL_PENALTY = 1.0
+# Least squares smears humped noise, which makes the additive family seem worse than it is.
+_MARGIN_OVER_HUMPS = 12.0
+# The products of all pairs of more candidates than this would outgrow the memory.
+_MOST_INTERACTING = 30
+_BATCH_CELLS = 100_000
+
+
+def _simplest_scale(scores: OrderedScores, sets: Indices) -> Scored:
+    """For one set. A later scale must clearly beat a plain fit on an earlier one."""
+    best, *others = scores.on_every_scale(sets)
+    for scored in others:
+        margin = _MARGIN if scores.form(best) == Form(best.scale) else 0.0
+        if (
+            margin
+            and best.scale == "identity"
+            and may_have_humps(best.residuals[0].astype(np.float64))
+        ):
+            margin = _MARGIN_OVER_HUMPS
+        best = scored if scored.gains[0] > best.gains[0] + margin else best
+    return best
+
+
+class Selection:
+    """Gains of one node with parents among `candidates`. A set's gain ignores the other ones.
+
+    Without `flexible`, a continuous node is additive, on a basis that no pair has shaped.
+    """
+
+    def __init__(self, sample: Sample, node: int, candidates: Parents, *, flexible: bool) -> None:
+        self._sample, self._node, self._candidates = sample, node, np.array(candidates, np.intp)
+        self._coding, self._ranks = sample.codings[node], sample.ranks(node)
+        self._discrete, self._flexible = self._coding.support is not None, flexible
+        bases = [
+            sample.basis(parent, node) if flexible else (sample.functions(parent), 0.0)
+            for parent in candidates
+        ]
+        self._regressors = Regressors(
+            [functions for functions, _ in bases], sample.n, len(candidates) <= _MOST_INTERACTING
+        )
+        self._penalties = np.array([penalty for _, penalty in bases])
+
+    def _plain_scales(self, rows: Mask, ranks: Ranks) -> dict[Scale, Floats]:
+        y = self._sample.targets[self._node, rows]
+        scales: dict[Scale, Floats] = {} if self._discrete else {"identity": y}
+        raw = self._coding.scale.restore(y)
+        if self._flexible and not ranks.coarse and raw.max() > _LOG_RANGE * raw.min() > 0:
+            scales["log"] = (np.log(raw) - np.log(raw).mean()) / np.log(raw).std()
+        return scales
+
+    def _scores(self, rows: Mask, outcome: Mask | None = None) -> OrderedScores:
+        """Of the node's values, or of a yes-or-no `outcome`, in these rows."""
+        uniforms = self._sample.uniforms[self._node, rows]
+        regressors = self._regressors if rows.all() else self._regressors.on(rows)
+        if outcome is not None:
+            return OrderedScores(
+                regressors, Ranks(outcome[rows].astype(np.float64), uniforms), uniforms, {}
+            )
+        ranks = (
+            self._ranks if rows.all() else Ranks(self._sample.values[self._node, rows], uniforms)
+        )
+        return OrderedScores(regressors, ranks, uniforms, self._plain_scales(rows, ranks))
+
+    @cached_property
+    def _ordered(self) -> OrderedScores | None:
+        unordered = self._coding.levels and not self._coding.ordered
+        if self._discrete and (unordered or len(self._ranks.counts) < 3 or not self._flexible):
+            return None
+        return self._scores(np.ones(self._sample.n, bool))
+
+    @cached_property
+    def _halvings(self) -> list[OrderedScores]:
+        levels, counts = self._ranks.levels, self._ranks.counts
+        halvings = splits(counts, 0, len(counts)) if self._discrete else ()
+        return [self._scores((a <= levels) & (levels < c), levels >= b) for a, b, c in halvings]
+
+    @cached_property
+    def _lump(self) -> int | None:
+        """The level at either end that may arise apart from the others, as excess zeros do."""
+        counts, n = self._ranks.counts, self._sample.n
+        if self._discrete or not self._flexible or len(counts) < 4:
+            return None
+        end, beside = (0, 1) if counts[0] >= counts[-1] else (len(counts) - 1, len(counts) - 2)
+        large = counts[end] >= max(_SMALLEST_LUMP * n, 1.2 * counts[beside])
+        return end if large and n - counts[end] >= _FEWEST_BESIDE_A_LUMP else None
+
+    @cached_property
+    def _hurdle(self) -> tuple[OrderedScores, OrderedScores]:
+        rest = self._ranks.levels != self._lump
+        return self._scores(np.ones_like(rest), rest), self._scores(rest)
+
+    def _table_gains(self, sets: Indices) -> Floats:
+        """A free chance for each level in each cell of discrete parents, which fits any gate."""
+        sample, ranks, gains = self._sample, self._ranks, np.full(len(sets), -np.inf)
+        for number, parents in enumerate(self._candidates[sets].tolist()):
+            if all(sample.codings[parent].support is not None for parent in parents):
+                theirs = [sample.ranks(parent) for parent in parents]
+                n_cells = float(np.prod([len(each.counts) for each in theirs], dtype=float))
+                if n_cells <= sample.n:
+                    shape = [len(each.counts) for each in (*theirs, ranks)]
+                    cells = np.ravel_multi_index([each.levels for each in (*theirs, ranks)], shape)
+                    table = np.bincount(cells, minlength=int(np.prod(shape))).reshape(-1, shape[-1])
+                    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+                    loss = -np.sum(table * np.log(shares + (table == 0)))
+                    free = (n_cells - 1) * (shape[-1] - 1)
+                    gains[number] = ranks.own_loss - loss - _CELL_PENALTY * free
+        return gains
+
+    def _gains(self, sets: Indices, thorough: bool) -> Floats:
+        def of(scores: OrderedScores) -> Floats:
+            return scores.gains(sets) if thorough else scores.first_look(sets)
+
+        if not (self._flexible or self._discrete) and self._ordered:
+            return self._ordered.additive_gains(sets)
+        options = [of(self._ordered)] if self._ordered else []
+        if self._discrete:
+            options += [sum(map(of, self._halvings), np.zeros(len(sets))), self._table_gains(sets)]
+        if self._lump is not None:
+            options.append(of(self._hurdle[0]) + of(self._hurdle[1]) - _HURDLE_PENALTY)
+        return np.max(options, axis=0) - self._penalties[sets].sum(axis=1)
+
+    def gains(self, sets: Sequence[Parents], *, thorough: bool) -> Floats:
+        """For sets of one size. Unless `thorough`, only the quickest families are tried."""
+        size, step = len(sets[0]), max(1, _BATCH_CELLS // self._sample.n)
+        if not size or len(self._ranks.counts) < 2:
+            return np.zeros(len(sets))
+        local = np.searchsorted(self._candidates, np.array(sets, np.intp))
+        starts = range(0, len(sets), step)
+        return np.concatenate([self._gains(local[i : i + step], thorough) for i in starts])
+
+    def noise(self, parents: Parents) -> tuple[Floats, Floats]:
+        """A continuous node's fitted values and residuals, in the simplest family that fits."""
+        scores = self._ordered or self._halvings[0]
+        sets = np.searchsorted(self._candidates, np.array([parents], np.intp))
+        best = (
+            _simplest_scale(scores, sets)
+            if self._flexible
+            else scores.on_plain_scale(sets, "identity")
+        )
+        return best.fitted[0].astype(np.float64), best.residuals[0].astype(np.float64)
+
+    def _simplest(self, scores: OrderedScores, sets: Indices, rows: Mask) -> tuple[float, Form]:
+        best = _simplest_scale(scores, sets)
+        form = scores.form(best, final=True)
+        if rows.all() and not (self._ranks.coarse or form.spread):
+            finders = map(self._sample.jump_finder, self._candidates.tolist())
+            residuals = best.residuals[0].astype(np.float64)
+            jumps = [
+                (place, at)
+                for place, finder in enumerate(finders)
+                if finder
+                for at in finder.positions(residuals + self._led_curve(place, best.fitted[0]))
+            ]
+            form = replace(form, jumps=tuple(jumps))
+        return float(best.gains[0]), form
+
+    def _led_curve(self, place: int, fitted: Floats) -> Floats:
+        """The part of the fit that a parent's own GAM has taken, with any step in it."""
+        if not self._penalties[place]:
+            return np.zeros(len(fitted))
+        curve = self._sample.basis(int(self._candidates[place]), self._node)[0][0]
+        return curve * (curve @ fitted) / len(fitted)
+
+    def _levels(self, sets: Indices) -> tuple[float, Form]:
+        fits = [(scores, next(scores.on_every_scale(sets))) for scores in self._halvings]
+        gain = sum(float(scored.gains[0]) for _, scored in fits)
+        levels, counts = self._ranks.levels, self._ranks.counts
+        if 2 < len(counts) <= MOST_CHOICES:
+            # Under a multinomial fit, it is the odds between two levels that are additive.
+            usual, *others = np.argsort(-counts, kind="stable").tolist()
+            duels = [self._scores((levels == usual) | (levels == k), levels == k) for k in others]
+            fits = [(scores, next(scores.on_every_scale(sets))) for scores in duels]
+        pairs = {pair for scores, scored in fits for pair in scores.form(scored).pairs}
+        if (table := float(self._table_gains(sets)[0])) > gain:
+            gain, pairs = table, {(a, b) for b in range(sets.shape[1]) for a in range(b)}
+        return gain, Form("levels", tuple(sorted(pairs)))
+
+    def form(self) -> Form:
+        """The simplest family that fits, with all the candidates as the parents."""
+        sets, everywhere = np.arange(len(self._candidates))[None], np.ones(self._sample.n, bool)
+        if len(self._ranks.counts) < 2:
+            return Form("levels" if self._discrete else "identity")
+        options = [self._simplest(self._ordered, sets, everywhere)] if self._ordered else []
+        if self._discrete:
+            options.append(self._levels(sets))
+        if self._lump is not None:
+            gate, rest = self._hurdle
+            gain, form = self._simplest(rest, sets, self._ranks.levels != self._lump)
+            gain += float(gate.gains(sets)[0]) - _HURDLE_PENALTY
+            options.append((gain, replace(form, lump=float(self._ranks.distinct[self._lump]))))
+        return max(options, key=lambda option: option[0])[1]
+
+
+def chosen_form(sample: Sample, node: int, parents: Parents) -> Form:
+    return sample.kept(
+        ("form", node, parents), lambda: Selection(sample, node, parents, flexible=True).form()
+    )
+
+
+def settling_margin(sample: Sample, cause: int) -> float:
+    """In nats, the gain by which an arrow from `cause` must beat its reverse.
+
+    Each family only approximates the truth, at a loss that grows with the rows. That loss is larger
+    for a tied effect, which would otherwise be settled as the cause.
+    """
+    margin = SETTLING_MARGIN + _LOSS_PER_ROW * sample.n
+    return 2 * margin if sample.ranks(cause).coarse else margin
+
+
+def gain(sample: Sample, node: int, parents: Parents, *, flexible: bool) -> float:
+    """The penalised log likelihood of the node given its parents, above that without them."""
+
+    def compute() -> float:
+        selection = Selection(sample, node, parents, flexible=flexible)
+        return float(selection.gains([parents], thorough=True)[0])
+
+    return sample.kept(("gain", node, parents, flexible), compute) if parents else 0.0

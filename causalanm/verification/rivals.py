@@ -1,0 +1,70 @@
+"""DAGs with the same links and some arrows turned, compared by penalised likelihood.
+
+A flexible family often leaves independent residuals in the wrong direction too, but at a price in
+likelihood. So a pass that rests on such a family stands only if no rival is clearly likelier.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.knowledge import Knowledge
+from causalanm.mechanisms.form import Form
+from causalanm.mechanisms.sample import Sample
+from causalanm.mechanisms.selection import gain, settling_margin
+from causalanm.model.structural import StructuralModel
+from causalanm.tables.nodes import Family
+
+_MOST_TURNS = 10
+
+
+def score(sample: Sample, families: Sequence[Family], flexible: bool = True) -> float:
+    """The penalised log likelihood of a DAG, above that of the DAG without edges."""
+    gains = (gain(sample, *family, flexible=flexible) for family in families)
+    return sum(gains) - math.log(sample.n) * sum(len(parents) for _, parents in families)
+
+
+def margin(winner: StructuralModel, loser: Dag) -> float:
+    """By how much `winner` must be likelier to settle the arrows in which the two differ."""
+    turned = set(winner.graph.edges) - set(loser.edges)
+    causes = (winner.nodes.position[cause] for cause, _ in turned)
+    return max((settling_margin(winner.fits.sample, cause) for cause in causes), default=math.inf)
+
+
+def _turned(dag: Dag, edges: Sequence[Edge]) -> Dag:
+    return Dag(dag.nodes, tuple(e[::-1] if e in edges else e for e in dag.edges)).among(dag.nodes)
+
+
+def _neighbours(dag: Dag, nodes: set[object], knowledge: Knowledge) -> Iterator[Dag]:
+    """With one edge into any of `nodes` turned, or all the edges into one of them."""
+    inward = [
+        [edge for edge in dag.edges if edge[1] == node] for node in dag.nodes if node in nodes
+    ]
+    moves = [*([edge] for edges in inward for edge in edges), *inward]
+    rivals = dict.fromkeys(_turned(dag, edges) for edges in moves if edges)
+    return (rival for rival in rivals if rival.is_acyclic() and knowledge.admits(rival.edges))
+
+
+def likelier_rival(model: StructuralModel, knowledge: Knowledge) -> StructuralModel | None:
+    """The rival that greedy turning reaches from the flexible nodes, if it is clearly likelier."""
+    if not model.fits.regressor.chooses_forms:
+        return None
+    names, sample = model.graph.nodes, model.fits.sample
+    suspects: set[object] = {
+        name for name in names if model.mechanism(name).form not in (Form(), Form("levels"))
+    }
+
+    def scored(dag: Dag) -> float:
+        return score(sample, model.nodes.families(dag))
+
+    best = model.graph
+    for _ in range(_MOST_TURNS if suspects else 0):
+        rival = max(_neighbours(best, suspects, knowledge), key=scored, default=best)
+        if scored(rival) <= scored(best):
+            break
+        suspects.update(*(set(rival.edges) - set(best.edges)))
+        best = rival
+    if best == model.graph:
+        return None
+    winner = model.edited(best)
+    return winner if scored(best) > scored(model.graph) + margin(winner, model.graph) else None
