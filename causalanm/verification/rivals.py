@@ -36,11 +36,11 @@ def _turned(dag: Dag, edges: Sequence[Edge]) -> Dag:
 
 
 def _neighbours(dag: Dag, nodes: set[object], knowledge: Knowledge) -> Iterator[Dag]:
-    """With one edge into any of `nodes` turned, or all the edges into one of them."""
+    """With one edge into any of `nodes` turned, all the edges into one of them, or every edge."""
     inward = [
         [edge for edge in dag.edges if edge[1] == node] for node in dag.nodes if node in nodes
     ]
-    moves = [*([edge] for edges in inward for edge in edges), *inward]
+    moves = [*([edge] for edges in inward for edge in edges), *inward, list(dag.edges)]
     rivals = dict.fromkeys(_turned(dag, edges) for edges in moves if edges)
     return (rival for rival in rivals if rival.is_acyclic() and knowledge.admits(rival.edges))
 
