@@ -23,6 +23,8 @@ _IMPOSSIBLE_ROUNDING_ERROR = 1.3
 # Children of a rounded cause share its rounding error, by an amount that rests on their slopes.
 # Rounding flattens those, and few rows leave them uncertain, so resamples magnify the error.
 _BLUR, _BLUR_OF_FEW_ROWS = 1.03, 1.3
+# The share of a parent's range whose trend a prediction continues.
+_LAST_STRETCH = 0.25
 
 
 class Additive(Mechanism):
@@ -112,10 +114,26 @@ class Additive(Mechanism):
         """The fitted function, which lies nearer the mode of skewed noise than its mean."""
         return self.fit.predict(parents)
 
+    def continued(self, parents: Floats) -> tuple[Floats, Floats]:
+        """The centre and the spread. Past the data, a chosen form follows its last trend.
+
+        An undersmoothed spline's own slope at its very end is mostly noise.
+        """
+        if not self._cautious:
+            return self.centre(parents), self.spread(parents)
+        low, high = self._parents.min(axis=1), self._parents.max(axis=1)
+        inside = parents.clip(low[:, None], high[:, None])
+        centre = at_edge = self.centre(inside)
+        for feature in np.flatnonzero((parents != inside).any(axis=1) & (high > low)):
+            excess, back = parents[feature] - inside[feature], inside.copy()
+            stretch = _LAST_STRETCH * (high[feature] - low[feature])
+            back[feature] -= stretch * np.sign(excess)
+            centre = centre + np.abs(excess) / stretch * (at_edge - self.centre(back))
+        return centre, self.spread(inside)
+
     def mean(self, parents: Floats) -> Floats:
-        if self.fit.predicts_the_mean:
-            return self.centre(parents)
-        return self.centre(parents) + self.spread(parents) * self._mean_residual
+        centre, spread = self.continued(parents)
+        return centre if self.fit.predicts_the_mean else centre + spread * self._mean_residual
 
     @cached_property
     def _mean_residual(self) -> float:
@@ -125,8 +143,8 @@ class Additive(Mechanism):
         return self._origin + self._step * np.rint((exact - self._origin) / self._step)
 
     def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
-        noise = rng.choice(self.noise, parents.shape[1])
-        exact = self.centre(parents) + self.spread(parents) * noise
+        centre, spread = self.continued(parents)
+        exact = centre + spread * rng.choice(self.residuals, parents.shape[1])
         return self._rounded(exact) if self._step else exact
 
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:

@@ -115,7 +115,9 @@ class Builder:
     def _transformed(self, form: Form, y: Floats) -> Mechanism:
         raw = self._own.scale.restore(y)
         if form.scale == "log" and raw.min() > 0:
-            rescaling = Rescaling.of(y, np.log(raw))
+            rescaling = replace(
+                Rescaling.of(y, np.log(raw)), zero=float(self._own.scale.apply(np.zeros(1))[0])
+            )
         else:
 
             def fitter(target: Floats) -> GamFit:
@@ -144,8 +146,8 @@ class Builder:
         return rich
 
     def _hurdle(self, form: Form, y: Floats, lump: float, beyond: Mask) -> Mechanism:
-        gate = self._discrete(form, beyond.astype(np.float64))
-        rest, inner = replace(form, lump=None), self._uniforms[::-1]
+        gate = self._discrete(Form("levels", form.lump_pairs), beyond.astype(np.float64))
+        rest, inner = replace(form, lump=None, lump_pairs=()), self._uniforms[::-1]
         on_rest = Builder(self._parents[:, beyond], inner[:, beyond], self._own, self._theirs)
         first = on_rest.build(rest, y[beyond])
         gain = gate.log_likelihood + first.log_likelihood
@@ -161,12 +163,13 @@ class Builder:
         amount = Builder(self._parents, inner, self._own, self._theirs).build(rest, filled)
         own = Source(y, self._own, self._uniforms).log_likelihood
         mechanism = Hurdle(self._parents, beyond, lump, gate, amount, own + gain)
-        mechanism.form = replace(amount.form, lump=lump)
+        mechanism.form = replace(amount.form, lump=lump, lump_pairs=gate.form.pairs)
         return mechanism
 
     def build(self, form: Form, y: Floats) -> Mechanism:
         if form.lump is not None and 1 < np.count_nonzero(beyond := y != form.lump) < len(y):
             return self._hurdle(form, y, form.lump, beyond)
+        form = replace(form, lump=None, lump_pairs=())
         if form.scale == "identity":
             return self._on_own_scale(form, y, self._own.step)
         if form.scale != "levels":

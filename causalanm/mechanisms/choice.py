@@ -1,5 +1,6 @@
 """From the `regressor` and `noise` options to a mechanism for any kind of node."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -47,6 +48,11 @@ class Regressor:
         self._noise, self._seed, self.name = noise, seed, _name(self._regressor)
         self.chooses_forms = noise == "auto"
         self._curved = not (isinstance(regressor, str) and regressor == "linear")
+
+    def limits(self, own: Coding) -> tuple[float, float]:
+        """What a prediction stays within. Whoever names a regressor gets that regressor's own."""
+        is_default = isinstance(self._regressor, str) and self._regressor == "robust"
+        return own.limits if is_default else (-math.inf, math.inf)
 
     def built_in(self) -> "Regressor":
         """This regressor or, in place of the user's own, one that takes any columns."""

@@ -25,10 +25,12 @@ class Form:
     """A parent, and a standard value at which its curve may step."""
     lump: float | None = None
     """A standard value, such as that of zero, which has a chance of its own beside the rest."""
+    lump_pairs: tuple[tuple[int, int], ...] = ()
+    """The parents that interact in that chance."""
 
     @property
     def interacts(self) -> bool:
-        return bool(self.pairs) or self.link
+        return bool(self.pairs or self.lump_pairs) or self.link
 
     def __str__(self) -> str:
         parts = {

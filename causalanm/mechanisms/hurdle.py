@@ -32,11 +32,12 @@ class Hurdle(Mechanism):
         lump: float,
         gate: Discrete,
         amount: Mechanism,
-        gain: float,
+        log_likelihood: float,
     ) -> None:
         from scipy.special import ndtr, ndtri
 
-        self._gate, self._amount, self._lump, self._log_likelihood = gate, amount, lump, gain
+        self._gate, self._amount, self._lump = gate, amount, lump
+        self._log_likelihood = log_likelihood
         staying = gate.chances(parents)[1][0]
         inside = staying + (1 - staying) * _ranks_among(amount.residuals, beyond)
         quantiles = np.where(beyond, inside, ndtr(gate.residuals))

@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 MOST_ROWS = 10_000
 _RARE_OUTLIERS, _FEW_ROWS, _FEWEST_KNOWN_ROWS = 0.02, 0.05, 30
 # Columns whose values and normal scores correlate more than this need only one basis.
-_NEARLY_NORMAL = 0.995
+_ONE_BASIS_CORRELATION = 0.995
 
 
 def _best_gain(functions: Floats, target: Floats) -> float:
@@ -84,7 +84,7 @@ class Sample:
         plain, scores = self.functions(node), self.ranks(node).mean_scores
         if self.codings[node].levels or len(plain) < 3:
             return None
-        if abs(plain[0] @ scores) > _NEARLY_NORMAL * self.n * scores.std():
+        if abs(plain[0] @ scores) > _ONE_BASIS_CORRELATION * self.n * scores.std():
             return None
         return orthonormal([scores, *plain], self.n)
 

@@ -160,13 +160,9 @@ class Selection:
 
     def noise(self, parents: Parents) -> tuple[Floats, Floats]:
         """A continuous node's fitted values and residuals, in the simplest family that fits."""
-        scores = self._ordered or self._halvings[0]
+        assert self._ordered is not None
         sets = np.searchsorted(self._candidates, np.array([parents], np.intp))
-        best = (
-            _simplest_scale(scores, sets)
-            if self._flexible
-            else scores.on_plain_scale(sets, "identity")
-        )
+        best = _simplest_scale(self._ordered, sets)
         return best.fitted[0].astype(np.float64), best.residuals[0].astype(np.float64)
 
     def _simplest(self, scores: OrderedScores, sets: Indices, rows: Mask) -> tuple[float, Form]:
@@ -216,8 +212,10 @@ class Selection:
         if self._lump is not None:
             gate, rest = self._hurdle
             gain, form = self._simplest(rest, sets, self._ranks.levels != self._lump)
-            gain += float(gate.gains(sets)[0]) - _HURDLE_PENALTY
-            options.append((gain, replace(form, lump=float(self._ranks.distinct[self._lump]))))
+            leaving = next(gate.on_every_scale(sets))
+            gain += float(leaving.gains[0]) - _HURDLE_PENALTY
+            lump = float(self._ranks.distinct[self._lump])
+            options.append((gain, replace(form, lump=lump, lump_pairs=gate.form(leaving).pairs)))
         return max(options, key=lambda option: option[0])[1]
 
 

@@ -31,6 +31,16 @@ class Rescaling:
     """Where h passes from one value to the next, if tied values stand for intervals."""
     gain: float | None = None
     """With intervals, their log likelihood above that of the values' own shares."""
+    zero: float | None = None
+    """If h is the logarithm, the standard value at which it begins."""
+
+    def continued_inverse(self, latent: Floats) -> Floats:
+        """The inverse, which for a logarithm is known beyond the observed values too."""
+        if self.zero is None:
+            return self.inverse(latent)
+        low, high = np.log(self.values[[0, -1]] - self.zero)
+        share = (latent - self.heights[0]) / np.ptp(self.heights)
+        return self.zero + np.exp(low + share * (high - low))
 
     def inverse(self, latent: Floats) -> Floats:
         if self.cuts is None:
@@ -107,8 +117,8 @@ class Transformed(Mechanism):
 
     def _smeared(self, parents: Floats) -> Floats:
         """Duan's estimate: the inverse of h, averaged over the noise."""
-        centre, spread = self._inner.centre(parents), self._inner.spread(parents)
-        inverse, parts = self._rescaling.inverse, self._noise_quantiles
+        centre, spread = self._inner.continued(parents)
+        inverse, parts = self._rescaling.continued_inverse, self._noise_quantiles
         total = sum(len(part) * inverse(centre + spread * part.mean()) for part in parts)
         return np.asarray(total) / len(self._y)
 
@@ -120,19 +130,20 @@ class Transformed(Mechanism):
 
     def mean(self, parents: Floats) -> Floats:
         floor, ceiling = self._rescaling.values[[0, -1]]
-        return np.minimum(floor + self._calibration * (self._smeared(parents) - floor), ceiling)
+        mean = floor + self._calibration * (self._smeared(parents) - floor)
+        return np.minimum(mean, ceiling) if self._rescaling.zero is None else mean
 
     def chances(self, parents: Floats) -> tuple[Floats, Floats]:
         from scipy.special import ndtr
 
         heights, cuts = self._rescaling.heights, self._rescaling.cuts
         cuts = (heights[1:] + heights[:-1]) / 2 if cuts is None else cuts
-        spread = self._inner.spread(parents) * self._inner.noise.std()
+        spread = self._inner.continued(parents)[1] * self._inner.noise.std()
         below = ndtr((cuts[:, None] - self._inner.mean(parents)) / spread)
         return self._rescaling.values, np.diff(below, axis=0, prepend=0, append=1)
 
     def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
-        return self._rescaling.inverse(self._inner.sample(parents, rng))
+        return self._rescaling.continued_inverse(self._inner.sample(parents, rng))
 
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
         draw = self._inner.draw(parents, exact_parents, rows)

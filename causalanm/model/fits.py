@@ -127,7 +127,8 @@ class FitCache:
         listed = tuple(name for name in nodes.table_order if name in codings)
         observed = {nodes.names[each]: nodes.values[each] for each in (node, *parents)}
         own = nodes.codings[node]
-        return NodeModel(nodes.names[node], listed, mechanism, own, codings, observed)
+        limits = self.regressor.limits(own)
+        return NodeModel(nodes.names[node], listed, mechanism, own, codings, observed, limits)
 
     def residuals(self, family: Family) -> NDArray[np.float64]:
         """The data minus the prediction, in the user's units; for categories, what is tested."""

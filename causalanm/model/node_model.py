@@ -1,6 +1,6 @@
 """A node's fit as users get it back: by name, and in their own units."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,12 @@ from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.model.summary import summarise
 from causalanm.reporting.mechanisms import describe
 from causalanm.tables.coding import Coding, stacked_features
+
+
+def _where_known(function: Callable[[Floats], Floats], parents: Floats) -> Floats:
+    """A row with a missing parent gets a missing result."""
+    known = np.isfinite(parents).all(axis=0)
+    return np.where(known, function(np.where(known, parents, 0.0)), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +46,7 @@ class NodeModel:
     """In the order in which `_mechanism` takes the parents."""
     _observed: Mapping[Hashable, Floats] = field(repr=False)
     """The standard values of the node and its parents."""
+    _limits: tuple[float, float] = field(repr=False)
 
     @property
     def family(self) -> str:
@@ -49,10 +56,15 @@ class NodeModel:
     def description(self) -> str:
         parents = {name: (c, self._observed[name]) for name, c in self._parent_codings.items()}
         own = self._observed[self.node]
-        return describe(summarise(self._mechanism, self._coding, own, parents, self._curve))
+        features = stacked_features(
+            self._parent_codings.values(), [values for _, values in parents.values()], len(own)
+        )
+        noise = float(np.std(self._coding.scale.restore(own) - self._mean(features)))
+        return describe(summarise(self._mechanism, self._coding, own, parents, self._curve, noise))
 
     def _mean(self, parents: Floats) -> Floats:
-        return self._coding.scale.restore(self._mechanism.mean(parents)).clip(*self._coding.limits)
+        mean = _where_known(self._mechanism.mean, parents)
+        return self._coding.scale.restore(mean).clip(*self._limits)
 
     def _curve(self, parent: Hashable, values: Floats) -> Floats:
         """The mean at these standard values of `parent`, with the others at their medians."""
@@ -77,18 +89,25 @@ class NodeModel:
     def predict(self, data: Any) -> NDArray[Any]:
         """The conditional means for a frame or mapping, or an array with a column per parent.
 
-        For a categorical node they are the most likely labels.
+        For a categorical node they are the most likely labels. Unless you named a regressor, a
+        column without negative values gets no negative mean, and one of shares none above 1. Past
+        the data a curve follows its last trend, and a fitted transformation stays within the values
+        that were seen. A row with a missing parent gets a missing value.
         """
         if self._coding.levels:
-            return self.probabilities(data).idxmax(axis="columns").to_numpy()
+            chances = self.probabilities(data)
+            return chances.dropna().idxmax(axis="columns").reindex(chances.index).to_numpy()
         return self._mean(self._standardised(data))
 
     def probabilities(self, data: Any) -> pd.DataFrame:
         """For a binary, ordinal or categorical node, the chance of each of its values."""
         parents, coding = self._standardised(data), self._coding
         if coding.support is None:
-            raise InputError(f"{self.node!r} is continuous, so it has no probabilities.")
-        support, chances = self._mechanism.chances(parents)
+            raise InputError(
+                f"{self.node!r} is continuous or has many values, so it has no probabilities."
+            )
+        support = self._mechanism.chances(np.zeros((len(parents), 1)))[0]
+        chances = _where_known(lambda known: self._mechanism.chances(known)[1], parents)
         values = coding.restore(support).tolist()
         return pd.DataFrame(
             chances.T, columns=[coding.levels[int(v)] for v in values] if coding.levels else values
@@ -119,7 +138,7 @@ class NodeModel:
         if isinstance(data, Mapping) or hasattr(data, "columns"):
             if absent := [parent for parent in self.parents if parent not in data]:
                 raise InputError(f"Predicting {self.node!r} needs the columns {listing(absent)}.")
-            n = len(next(iter(data.values()))) if isinstance(data, Mapping) else len(data)
+            n = np.size(next(iter(data.values()))) if isinstance(data, Mapping) else len(data)
         else:
             array = np.asarray(data)
             n, columns = len(array), array.reshape(len(array), -1).T

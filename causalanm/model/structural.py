@@ -83,13 +83,14 @@ class StructuralModel:
         check_whole("n_rows", n_rows, 1, MOST_ROWS)
         check_cells(n_rows, len(self.families))
         codings, streams = self.nodes.codings, generator(rng).spawn(len(self.families))
-        drawn = self._interventions(do or {}, n_rows)
+        drawn = self._interventions({} if do is None else do, n_rows)
         for node, parents in self.causes_first:
             if node not in drawn:
                 theirs = [codings[parent] for parent in parents]
                 features = stacked_features(theirs, [drawn[each] for each in parents], n_rows)
                 values = self.fits.fitted((node, parents)).mechanism.sample(features, streams[node])
-                drawn[node] = codings[node].possible(values, self.nodes.values[node, 0])
+                limits = self.fits.regressor.limits(codings[node])
+                drawn[node] = codings[node].possible(values, self.nodes.values[node, 0], limits)
         positions = ((name, self.nodes.position[name]) for name in self.graph.nodes)
         return pd.DataFrame({name: codings[node].as_given(drawn[node]) for name, node in positions})
 
@@ -106,6 +107,16 @@ class StructuralModel:
             values[node] = self.nodes.codings[node].encode(value)
             if len(values[node]) not in (1, n_rows) or not np.isfinite(values[node]).all():
                 raise InputError(f"do needs one finite value for {name!r}, or one for each row.")
+            support = self.nodes.codings[node].support
+            if (
+                support is not None
+                and len(support) == 2
+                and not np.isin(values[node], support).all()
+            ):
+                low, high = self.nodes.codings[node].restore(support)
+                raise InputError(
+                    f"{name!r} is either {low:.10g} or {high:.10g}, and do gives neither."
+                )
         return {node: np.broadcast_to(own, n_rows) for node, own in values.items()}
 
     def family(self, name: Hashable) -> Family:

@@ -1,5 +1,6 @@
 """The features of a node's fit that a reader would name, in the user's units."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 
@@ -9,8 +10,11 @@ from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.tables.coding import Coding
 
-# A curve is monotone if it goes against its trend for less than this share of its way.
-_SETBACK = 0.12
+# A curve is monotone if its setback is below this share of its spread.
+_SETBACK = 0.15
+# In standard errors of the mean: the spread of a curve, and the setback, that chance can give.
+_FLAT_ERRORS, _SETBACK_ERRORS = 4.0, 2.5
+_LARGEST_USUAL_COUNT = 200
 # A bound holds this share of the rows, and this many times as many as a usual value.
 _BOUND_SHARE, _BOUND_RATIO = 0.02, 5
 # Slopes of a transformation that differ by this factor show its shape.
@@ -22,7 +26,7 @@ _GRID = np.linspace(0.05, 0.95, 13)
 class Summary:
     kind: str
     trends: Mapping[Hashable, str]
-    """For each parent "rising", "falling", "curved" or "levels"."""
+    """By parent: "rising", "falling", "peak", "trough", "flat", or "mixed" if no one curve."""
     scale: str = ""
     floor: float | None = None
     ceiling: float | None = None
@@ -31,6 +35,8 @@ class Summary:
     pairs: tuple[tuple[Hashable, Hashable], ...] = ()
     link: bool = False
     spread: bool = False
+    level: Hashable | None = None
+    """Of two labels, the one whose chance the trends describe."""
 
 
 def _kind(coding: Coding, values: Floats, mechanism: Mechanism) -> str:
@@ -40,15 +46,30 @@ def _kind(coding: Coding, values: Floats, mechanism: Mechanism) -> str:
         return "categories" if coding.levels and not coding.ordered else "ordered levels"
     raw = coding.restore(values)
     whole = raw.min() >= 0 and np.array_equal(raw, np.rint(raw))
-    return "counts" if whole and mechanism.form.scale == "monotone" else "measurements"
+    unbounded = np.median(raw) <= _LARGEST_USUAL_COUNT and _bound(coding, values, -1) is None
+    skewed = np.mean((raw - raw.mean()) ** 3) > 0
+    counts = whole and unbounded and skewed and mechanism.form.scale != "identity"
+    return "counts" if counts else "measurements"
 
 
-def _trend(curve: Floats) -> str:
-    steps = np.diff(curve)
-    up, down = steps.clip(min=0).sum(), -steps.clip(max=0).sum()
-    if min(up, down) > _SETBACK * (up + down):
-        return "curved"
-    return "rising" if up > down else "falling"
+def _setback(curve: Floats) -> float:
+    """The root mean square distance from a curve that only rises."""
+    rising = (np.maximum.accumulate(curve) + np.minimum.accumulate(curve[::-1])[::-1]) / 2
+    return float(np.sqrt(np.mean((curve - rising) ** 2)))
+
+
+def _trend(curve: Floats, error: float) -> str:
+    """`error` is the standard error of the node's mean, by which chance wiggles are judged."""
+    if curve.std() < _FLAT_ERRORS * error:
+        return "flat"
+    not_rising, not_falling = _setback(curve), _setback(-curve)
+    if min(not_rising, not_falling) > max(_SETBACK_ERRORS * error, _SETBACK * curve.std()):
+        high, low = (
+            end if 0 < end < len(curve) - 1 else len(curve)
+            for end in (curve.argmax(), curve.argmin())
+        )
+        return "peak" if high < low else "trough"
+    return "rising" if not_rising < not_falling else "falling"
 
 
 def _scale(values: Floats, mechanism: Mechanism) -> str:
@@ -77,22 +98,28 @@ def summarise(
     values: Floats,
     parents: Mapping[Hashable, tuple[Coding, Floats]],
     curve: Callable[[Hashable, Floats], Floats],
+    noise: float,
 ) -> Summary:
-    """`parents` come in the mechanism's order. `curve` is the mean at standard values of one."""
+    """`parents` come in the mechanism's order. `curve` is the mean at standard values of one.
+
+    `noise` is the standard deviation round that mean.
+    """
     form, names, kind = mechanism.form, list(parents), _kind(coding, values, mechanism)
+    pairs = tuple((names[a], names[b]) for a, b in dict.fromkeys(form.pairs + form.lump_pairs))
     trends = {
-        name: "levels"
-        if theirs.levels or kind == "categories"
+        name: "mixed"
+        if theirs.levels or kind == "categories" or any(name in pair for pair in pairs)
         else _trend(
-            curve(name, np.quantile(own if theirs.support is None else np.unique(own), _GRID))
+            curve(name, np.quantile(own if theirs.support is None else np.unique(own), _GRID)),
+            noise / math.sqrt(len(values)),
         )
         for name, (theirs, own) in sorted(parents.items(), key=lambda item: item[1][0].column)
     }
     jumps: dict[Hashable, list[float]] = {}
     for place, at in form.jumps:
-        jumps.setdefault(names[place], []).append(
-            float(parents[names[place]][0].restore(np.array(at)))
-        )
+        scale = parents[names[place]][0].scale
+        digits = 2 - math.floor(math.log10(scale.spread))
+        jumps.setdefault(names[place], []).append(round(float(scale.restore(np.array(at))), digits))
     lump = None if form.lump is None else float(coding.restore(np.array(form.lump)))
     bounded = form.scale == "monotone" and coding.support is None
     floor, ceiling = (_bound(coding, values, end) if bounded else None for end in (0, -1))
@@ -104,7 +131,8 @@ def summarise(
         None if ceiling == lump else ceiling,
         lump,
         jumps,
-        tuple((names[a], names[b]) for a, b in form.pairs),
+        pairs,
         form.link,
         form.spread,
+        coding.levels[1] if len(coding.levels) == 2 else None,
     )

@@ -22,8 +22,10 @@ _SCALES = {
 _TRENDS = {
     "rising": "rising with",
     "falling": "falling with",
-    "curved": "rising and falling with",
-    "levels": "depending on",
+    "peak": "rising and then falling with",
+    "trough": "falling and then rising with",
+    "mixed": "depending on",
+    "flat": "on average hardly changing with",
 }
 
 
@@ -34,18 +36,20 @@ def _and(names: list[str]) -> str:
 def _phrases(summary: "Summary") -> Iterator[str]:
     if summary.kind != "measurements":
         yield summary.kind
+    subject = "" if summary.level is None else f"with the chance of {quote(summary.level)} "
     for trend, words in _TRENDS.items():
         if names := [quote(name) for name, own in summary.trends.items() if own == trend]:
-            yield f"{words} {_and(names)}"
+            yield f"{subject}{words} {_and(names)}"
+            subject = ""
     if summary.scale:
         yield _SCALES[summary.scale]
     for words, value in (("a floor", summary.floor), ("a ceiling", summary.ceiling)):
         if value is not None:
-            yield f"with {words} at {value:g}"
+            yield f"with {words} at {value:.10g}"
     if summary.lump is not None:
-        yield "with excess zeros" if summary.lump == 0 else f"with a lump at {summary.lump:g}"
+        yield "with excess zeros" if summary.lump == 0 else f"with a lump at {summary.lump:.10g}"
     for name, places in summary.jumps.items():
-        at = _and([f"{place:.3g}" for place in places])
+        at = _and([f"{place:.10g}" for place in places])
         yield f"with {'a jump' if len(places) == 1 else 'jumps'} at {quote(name)} = {at}"
     if summary.pairs:
         yield "where " + _and([f"{quote(a)} interacts with {quote(b)}" for a, b in summary.pairs])

@@ -100,6 +100,15 @@ def orientation_report(result: "Orientation") -> list[Block]:
     else:
         verdict = " causes ".join(map(quote, result.edge))
         advice = "Only this direction fits. Rely on it if no third variable drives both."
+        if any(
+            test.pvalue > test.alpha
+            for (own, _), test in result.verifications.items()
+            if own != result.cause
+        ):
+            advice = (
+                "A flexible fit gives the reverse a high p-value too, but explains the data "
+                "clearly worse. Rely on this direction if no third variable drives both."
+            )
     tests = [
         [
             f"p = {format_pvalue(test.pvalue)}",

@@ -120,7 +120,7 @@ def _table_and_key(ranking: "Ranking") -> list[Block]:
             " Where a p-value is the smallest that its resamples can give, a rough estimate of "
             "the true one breaks the tie."
         )
-    if any(row.outdone for _, row in leaders):
+    if any(row.rival for _, row in leaders):
         key += (
             " A DAG that is rejected despite its p-value explains the data clearly worse than one "
             "with some arrows turned."
@@ -149,6 +149,11 @@ def _finding(ranking: "Ranking") -> list[Block]:
 
 def _ranking_advice(ranking: "Ranking") -> str:
     best = ranking.best_row
+    if not ranking.surviving_rows and best.rival:
+        return (
+            "With some arrows turned, the closest DAG passes and explains the data clearly better: "
+            f"{edge_text(best.rival)}. Add that DAG to the list, and rank again."
+        )
     if not ranking.surviving_rows:
         unlisted = "" if ranking.exhaustive else "the right DAG is not on the list; "
         return (
@@ -169,11 +174,11 @@ def _ranking_advice(ranking: "Ranking") -> str:
         return "Use it as your working model: the others only add edges that it does not need."
     if ranking.shared_edges:
         return (
-            f"All of them contain {arrow_text.write(ranking.shared_edges)}. Build on that, and "
+            f"All these DAGs contain {arrow_text.write(ranking.shared_edges)}. Build on that, and "
             "settle the other edges with subject knowledge, an experiment or more rows."
         )
     return (
-        "They have no edge in common, so these data settle no arrow. Choose among them with "
+        "These DAGs have no edge in common, so the data settle no arrow. Choose among them with "
         "subject knowledge, an experiment or more rows."
     )
 

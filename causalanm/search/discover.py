@@ -200,7 +200,7 @@ def discover(
     workers: int = -1,
     progress: bool = False,
 ) -> Discovery:
-    """Find the DAG whose residuals have the least entropy, after penalties for its complexity.
+    """Find the DAG with the highest likelihood, after penalties for its complexity.
 
     Up to 15 variables, the best order is found exactly; beyond, by local search.
 
@@ -216,8 +216,9 @@ def discover(
         Search this many random halves of the rows too, and report how often each edge is found.
     noise : {"auto", "additive", "location-scale"}, default "auto"
         "auto" gives each node the simplest family that fits (additive, a monotone transformation,
-        changing spread, interactions, or several of these). The other two assert that model for
-        every node, and so does naming a `regressor` or `null="residuals"`.
+        changing spread, interactions, or several of these). With either of the other two, a
+        named `regressor` or `null="residuals"`, the search is additive, and the final test uses
+        the model that was named.
     test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
         As in `verify_dag`.
 

@@ -16,6 +16,7 @@ from causalanm.search.orientation import Orientation
 from causalanm.tables.columns import Groups, Table
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.options import Options
+from causalanm.verification.tester import Tester
 from causalanm.verification.verify import Verification, verify_with
 
 Tests = dict[tuple[str, str], Verification]
@@ -60,6 +61,7 @@ def orient(
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
+    noise: str = "auto",
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
@@ -76,6 +78,8 @@ def orient(
     x, y : array_like of shape (n_rows,)
         Columns of values. In the result, "x" is the first and "y" the second, unless the two are
         themselves named y and x.
+    noise : {"auto", "additive", "location-scale"}, default "auto"
+        Additive and location-scale noise are always tried. "auto" adds the best family.
     test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
         As in `verify_dag`.
 
@@ -111,7 +115,7 @@ def orient(
         raise InputError("orient takes two columns of values, as in orient(data['a'], data['b']).")
     table = Table(dict(zip(names, (x, y), strict=True)), missing, groups)
     options = Options(
-        test, null, regressor, "auto", rows, Plan.checked(n_resamples, alpha, rng, workers)
+        test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
     # Each variable is fitted alone and on the other, under three kinds of noise.
     check_fits(table.n_rows, n_fits=12, n_regressors=6)
@@ -128,7 +132,8 @@ def orient(
     model = tests[cause, "additive"].model
     margin = max(DECISIVE, settling_margin(model.fits.sample, model.causes_first[0][0]))
     # Flexible families let many a wrong direction pass, though with a far worse fit.
-    if "not rejected" in verdicts[cause] and losses[effect] > losses[cause] + margin:
+    leads = "not rejected" in verdicts[cause] and losses[effect] > losses[cause] + margin
+    if leads and Tester(model.nodes, options).trusts_likelihood(model):
         fitting = [cause]
     verdict = {0: "neither fits", 1: f"{cause} causes {effect}", 2: "both fit"}[len(fitting)]
     if any("not rejected" not in verdicts[each] for each in fitting):

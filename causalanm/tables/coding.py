@@ -20,6 +20,8 @@ MOST_ORDINAL_VALUES = 7
 # In standard units. Finer rounding is lost in any noise that can be tested.
 _FINEST_STEP = 0.003
 _DIGITS = 12
+# A column within 0 and 1 counts as shares if it gets this high.
+_NEAR_ONE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,19 +86,22 @@ class Coding:
     def limits(self) -> tuple[float, float]:
         """What a mean cannot pass: zero in a column without negative values, and one for shares."""
         low, high = self.domain
-        return (0.0 if low >= 0 else low), (1.0 if high <= 1 else high)
+        return (0.0 if low >= 0 else low), (1.0 if _NEAR_ONE < high <= 1 else math.inf)
 
-    def possible(self, values: Floats, origin: float) -> Floats:
-        """Standard values within the limits, and on the grid through `origin` if there is one."""
+    def possible(self, values: Floats, origin: float, limits: tuple[float, float]) -> Floats:
+        """Standard values within `limits`, and on the grid through `origin` if there is one."""
         if self.step and self.support is None:
             values = origin + self.step * np.rint((values - origin) / self.step)
-        return values.clip(*self.scale.apply(np.array(self.limits)))
+        return values.clip(*self.scale.apply(np.array(limits)))
 
     def as_given(self, values: Floats) -> Any:
         """Standard values as the user's numbers or labels."""
         if not self.levels:
-            return self.restore(values)
+            # Adding zero turns -0.0 into 0.0.
+            return self.restore(values) + 0.0
         levels = pd.Index(self.levels)
+        if levels.dtype == bool:
+            return levels.to_numpy().take(values.astype(np.intp))
         return pd.Categorical.from_codes(values.astype(np.intp), levels, ordered=self.ordered)
 
     def decode(self, values: Floats) -> Floats:

@@ -92,7 +92,7 @@ def _ranked(
             each.evidence[-1],
             each.verdict,
             each.n_resamples,
-            each.rival is not None,
+            each.rival,
         )
         for dag, each in findings.items()
     ]
@@ -127,10 +127,11 @@ def _ranked(
 def _without_false_survivors(ranking: Ranking) -> Ranking:
     if ranking.best_row.verdict != "not rejected":
         return ranking
-    rejected = (row.graph for row in ranking.rows if row.verdict == "rejected" and not row.outdone)
+    rejected = (row.graph for row in ranking.rows if row.verdict == "rejected" and not row.rival)
     if not (spared := as_likely_reversed(ranking.model, rejected)):
         return ranking
-    rows = (replace(r, verdict="inconclusive") if r.graph in spared else r for r in ranking.rows)
+    rows = [replace(r, verdict="inconclusive") if r.graph in spared else r for r in ranking.rows]
+    rows.sort(key=lambda row: row.verdict == "rejected")
     return replace(ranking, rows=tuple(rows), notes=(*ranking.notes, notes.as_likely(len(spared))))
 
 

@@ -30,8 +30,8 @@ class RankedDag:
     pairwise: Evidence
     verdict: Verdict
     n_resamples: int
-    outdone: bool = False
-    """Whether it passes, but is rejected for a clearly likelier DAG with some arrows turned."""
+    rival: Dag | None = None
+    """The clearly likelier DAG with some arrows turned for which it is rejected, if it passes."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -131,7 +131,9 @@ class Ranking:
             "n_rows": self.n_rows,
             "n_resamples": self.n_resamples,
             "dags": [
-                {"edges": [plain_names(edge) for edge in row.graph.edges]} | row.to_dict()
+                {"edges": [plain_names(edge) for edge in row.graph.edges]}
+                | row.to_dict()
+                | {"rival": row.rival and [plain_names(edge) for edge in row.rival.edges]}
                 for row in self.rows
             ],
         }

@@ -73,6 +73,13 @@ class Tester:
         families = map(model.within(self._rows.groups).family, model.graph.nodes)
         return self._rows.plan([model.fits.fitted(family).variable for family in families])
 
+    def trusts_likelihood(self, model: StructuralModel) -> bool:
+        """Whether families were chosen, on independent rows: each counts as fresh evidence."""
+        if self.options.noise != "auto":
+            return False
+        row_plan = self.row_plan(model)
+        return row_plan.independent and not row_plan.trending
+
     def null(self, model: StructuralModel) -> DagNull:
         return DagNull(model, self.plan.seed, self._regenerator)
 
@@ -87,7 +94,9 @@ class Tester:
     ) -> JointTest:
         """`joint_test`, and a rejection if only flexible families pass and a rival is likelier."""
         joint = self.joint_test(model, workers=workers, also=also, hurry=hurry, progress=progress)
-        rival = likelier_rival(model, self._knowledge) if joint.verdict == "not rejected" else None
+        if joint.verdict != "not rejected" or not self.trusts_likelihood(model):
+            return joint
+        rival = likelier_rival(model, self._knowledge)
         if rival is None or self._additive_verdict(model.graph, workers) != "rejected":
             return joint
         if self.joint_test(rival, workers=workers, hurry=True).verdict != "not rejected":

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +95,65 @@ def test_a_named_model_is_tested_strictly(options, rng):
         "rejected",
         *["additive"] * 2,
     )
+
+
+def fitted(data, dag="x -> y", **options):
+    return verify_dag(data, dag, **QUICK, **options).model
+
+
+def test_an_interaction_in_the_chance_of_a_zero_is_fitted(rng):
+    def rejected():
+        x, z, noise = rng.normal(size=(3, 500))
+        y = (rng.logistic(size=500) < 2 * x * z) * np.exp(1 + 0.3 * x + 0.3 * noise)
+        data = {"x": x, "z": z, "y": y}
+        return verify_dag(data, "x -> y <- z", **QUICK | {"rng": rng}).rejected
+
+    assert sum(rejected() for _ in range(15)) <= 3
+
+
+def test_past_the_data_a_curve_keeps_its_trend(rng):
+    for _ in range(5):
+        x = rng.uniform(0, 10, 500)
+        counts = fitted({"x": x, "y": rng.poisson(np.exp(0.3 * x - 0.5))}).models["y"]
+        assert np.all(np.diff(counts.predict({"x": [-5, 0, 9, 11, 15]})) >= 0)
+    amounts = fitted({"x": x, "y": np.exp(0.3 * x + 0.3 * rng.normal(size=500))})
+    truth = np.exp(0.3 * 13 + 0.045)
+    assert amounts.models["y"].predict({"x": 13}) == pytest.approx(truth, rel=0.3)
+    assert amounts.sample(4000, do={"x": 13}, rng=0)["y"].mean() == pytest.approx(truth, rel=0.3)
+
+
+def test_a_named_regressor_is_not_held_to_positive_values(rng):
+    x = rng.uniform(0, 3, 300)
+    model = fitted({"x": x, "y": 15 - 4 * x + rng.uniform(-1, 1, 300)}, regressor="linear")
+    assert model.models["y"].predict({"x": [5]}) == pytest.approx(-5, abs=0.4)
+
+
+@pytest.mark.parametrize("effect", EFFECTS)
+def test_a_missing_parent_gives_a_missing_prediction(effect, rng):
+    model = fitted(table(effect, rng, 300), "a -> y <- b").models["y"]
+    assert pd.isna(model.predict({"a": [np.nan, 0], "b": [0, 0]})).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("effect", "words"),
+    [
+        (lambda x, e: np.exp(0.6 * x) * e, "on average hardly changing with x"),
+        (lambda x, e: x**2 + e, "falling and then rising with x"),
+        (lambda x, e: e - x**2, "rising and then falling with x"),
+        (lambda x, e: np.where(x + e > 0, "alive", "dead"), "chance of dead falling with x"),
+        (lambda x, e: np.rint(5e4 * np.exp(x / 2 + e / 3)), "^rising with x"),
+    ],
+)
+def test_descriptions_are_true(effect, words, rng):
+    draws = (rng.normal(size=(2, 500)) for _ in range(5))
+    texts = [fitted({"x": x, "y": effect(x, e)}).models["y"].description for x, e in draws]
+    assert sum(bool(re.search(words, text)) for text in texts) >= 4
+
+
+def test_no_rival_is_named_on_the_evidence_of_a_few_groups(rng):
+    group = np.repeat(np.arange(30), 20)
+    for _ in range(8):
+        (a, b), (first, second) = rng.normal(size=(2, 30))[:, group], rng.normal(size=(2, 600))
+        x = a + 0.2 * first
+        data = {"x": x, "y": np.exp(0.7 * x + 0.7 * b + 0.15 * second)}
+        assert verify_dag(data, "x -> y", groups=group, **QUICK).rival is None

@@ -44,11 +44,12 @@ def _label_categories(axis: Axis, labels: "pd.Index[Any]") -> None:
 def _scatter(axes: Axes, x: "pd.Series[Any]", y: "pd.Series[Any]", colour: str) -> None:
     """Categories are spread sideways, and the limits leave out outliers."""
     shown = []
-    for axis, values in ((axes.xaxis, x), (axes.yaxis, y)):
+    for axis, values, turn in ((axes.xaxis, x, 0.7549), (axes.yaxis, y, 0.5698)):
         values = values.iloc[:: -(-len(values) // _MOST_POINTS)]
         if isinstance(values.dtype, pd.CategoricalDtype):
             _label_categories(axis, values.cat.categories)
-            values = values.cat.codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+            # Steps of a fixed size spread evenly, and cannot match the stream of simulated data.
+            values = values.cat.codes + 0.4 * (turn * np.arange(len(values)) % 1 - 0.5)
         shown.append(values.to_numpy(np.float64))
     axes.plot(*shown, ".", color=colour, markersize=3, alpha=0.55, rasterized=True)
     for numbers, limits in zip(shown, ("xlim", "ylim"), strict=True):
@@ -159,7 +160,7 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     figure.suptitle(plain(title), y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
     key = [
         (
-            failing,
+            failing or suspect,
             Line2D([], [], color=RED, label="fails; its residuals should be a shapeless cloud"),
         ),
         (added, Line2D([], [], color=GREEN, linestyle="--", label="suggested edge")),
