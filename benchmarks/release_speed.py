@@ -50,7 +50,8 @@ def main():
             for n in SIZES:
                 data, dag = true_model(form, n, seeded(f"release {form} {n}"))
                 data.to_csv(path := f"{folder}/{form} {n}.csv", index=False)
-                jobs.append((path, dag))
+                chains = [*(f'"{a}" -> "{b}"' for a, b in dag.edges), *(f'"{a}"' for a in dag)]
+                jobs.append((path, "; ".join(chains)))
         times = iter(zip(timed(ROOT, jobs), timed(folder, jobs), strict=True))
     print_header("Form", *(f"{n:,} rows" for n in SIZES))
     for form in forms:
