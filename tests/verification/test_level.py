@@ -18,9 +18,9 @@ def default_rejects(data, dag, rng):
     [(noise, "mixed", 3) for noise in models.NOISES]
     + [("t3", "wiggly", 3), ("lognormal", "wiggly", 3), ("exponential", "mixed", 6)],
 )
-def test_true_dags_are_rejected_at_the_stated_rate(noise, functions, n_nodes, rng):
+def test_true_dags_are_rejected_at_the_stated_rate(noise, functions, n_nodes, rng, rejection_rate):
     model = (noise, functions, n_nodes, 100)
-    rate = np.mean([default_rejects(*models.true_dag(rng, *model), rng) for _ in range(200)])
+    rate = rejection_rate(lambda: default_rejects(*models.true_dag(rng, *model), rng))
     # Three standard errors round 5%.
     assert 0.004 <= rate <= 0.096
 

@@ -11,14 +11,14 @@ from causalanm import verify_dag
 @pytest.mark.parametrize(
     ("model", "options"), CELLS, ids=lambda each: getattr(each, "__name__", "")
 )
-def test_true_dag_passes_and_wrong_one_fails(model, options, rng):
+def test_true_dag_passes_and_wrong_one_fails(model, options, rng, rejection_rate):
     def verdicts(dag, runs):
         tables = (model(rng, 200) for _ in range(runs))
         settings = {"n_resamples": 19, "rng": rng, "workers": 1, **options}
         return np.array([verify_dag(table, dag, **settings).verdict for table in tables])
 
     # At a true 5%, more than 19 of 200 has a chance of 0.003; at 12% it has one of 0.84.
-    assert np.mean(verdicts(messy.TRUE_DAG, 200) == "rejected") < 0.1
+    assert rejection_rate(lambda: verdicts(messy.TRUE_DAG, 1)[0] == "rejected") < 0.1
     wrong = verdicts("a; b; c", 20)
     # Unless it is declared, a series may leave the verdict open.
     undeclared = model is messy.autoregressive and not options

@@ -74,9 +74,15 @@ def test_one_answer(chain):
 
 def test_each_family_is_fitted_once(chain, monkeypatch):
     fitted, fit = Counter(), FitCache._fit
-    monkeypatch.setattr(FitCache, "_fit", lambda s, *f: fitted.update([f]) or fit(s, *f))
-    rank_dags(chain, n_resamples=19)
-    assert list(fitted.values()) == [1] * 12
+
+    def counted(cache, *family):
+        fitted[cache.regressor.chooses_forms, family] += 1
+        return fit(cache, *family)
+
+    monkeypatch.setattr(FitCache, "_fit", counted)
+    rank_dags(chain, n_resamples=19, rng=0, workers=1)
+    assert set(fitted.values()) == {1}
+    assert sum(flexible for flexible, _ in fitted) == 12
 
 
 def test_given_dags_are_compared_on_the_same_nodes(chain):
