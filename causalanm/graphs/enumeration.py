@@ -9,6 +9,7 @@ from numbers import Integral
 from operator import or_
 from typing import TYPE_CHECKING, Any
 
+from causalanm.compute.limits import MOST_VARIABLES
 from causalanm.errors import InputError, listing
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
@@ -17,9 +18,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Nodes = tuple[Hashable, ...]
-
-# As many as a table may have. All pairs of them are listed before the first DAG.
-MOST_NODES = 1000
 
 
 def _reach(nodes: Nodes, edges: Iterable[Edge]) -> list[int]:
@@ -149,9 +147,12 @@ def enumerate_dags(
     25
     """
     given = range(nodes) if isinstance(nodes, int | Integral) else nodes
-    names = tuple(islice(given, MOST_NODES + 1))
-    if len(names) > MOST_NODES:
-        raise InputError(f"The nodes are over the limit of {MOST_NODES:,}. Choose some of them.")
+    # All pairs of the nodes are listed before the first DAG.
+    names = tuple(islice(given, MOST_VARIABLES + 1))
+    if len(names) > MOST_VARIABLES:
+        raise InputError(
+            f"The nodes are over the limit of {MOST_VARIABLES:,}. Choose some of them."
+        )
     if len(set(names)) < len(names):
         raise InputError(f"Each node must be named once, and these repeat: {listing(names)}.")
     return Enumeration(names, knowledge_about(knowledge, names))

@@ -25,6 +25,10 @@ _BUILT_IN: dict[str, tuple[Fitter, str]] = {
 }
 
 
+def is_default(regressor: Any) -> bool:
+    return regressor is None or (isinstance(regressor, str) and regressor == "robust")
+
+
 def _name(regressor: Any) -> str:
     if isinstance(regressor, str):
         check_choice("regressor", regressor, _BUILT_IN)
@@ -51,8 +55,7 @@ class Regressor:
 
     def limits(self, own: Coding) -> tuple[float, float]:
         """What a prediction stays within. Whoever names a regressor gets that regressor's own."""
-        is_default = isinstance(self._regressor, str) and self._regressor == "robust"
-        return own.limits if is_default else (-math.inf, math.inf)
+        return own.limits if is_default(self._regressor) else (-math.inf, math.inf)
 
     def built_in(self) -> "Regressor":
         """This regressor or, in place of the user's own, one that takes any columns."""

@@ -23,7 +23,7 @@ DECISIVE = 10.0
 SETTLING_MARGIN, _LOSS_PER_ROW = 5.0, 0.001
 # In nats: what a family must gain over a simpler one to be chosen, and a hurdle's penalty.
 _MARGIN, _HURDLE_PENALTY = 3.0, 4.0
-# A lump holds this share of the rows and twice as many as the next value, and leaves enough rows.
+# A lump has this share of the rows and a fifth more than the next value, and leaves enough rows.
 _SMALLEST_LUMP, _FEWEST_BESIDE_A_LUMP = 0.05, 30
 # A logarithm differs enough from the values if the largest is this many times the smallest.
 _LOG_RANGE = 2.0

@@ -40,6 +40,11 @@ class RowPlan:
     def independent(self) -> bool:
         return self.schemes == (PERMUTATIONS,)
 
+    @property
+    def exchangeable(self) -> bool:
+        """Whether the rows are independent and show no trends, so each is fresh evidence."""
+        return self.independent and not self.trending
+
     def survives_trends(
         self, names: Collection[Hashable], pvalue: Callable[[Schemes], float], alpha: float
     ) -> bool:

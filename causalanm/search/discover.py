@@ -16,6 +16,7 @@ from causalanm.errors import InputError, check_whole
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
+from causalanm.mechanisms.choice import is_default
 from causalanm.mechanisms.sample import MOST_ROWS, Sample
 from causalanm.mechanisms.selection import Parents
 from causalanm.model.structural import StructuralModel
@@ -85,7 +86,7 @@ def _search(
     stability: int,
     progress: bool,
 ) -> Discovery:
-    plan, regressor = options.plan, options.regressor
+    plan = options.plan
     check_whole("stability", stability, 0, MOST_SUBSAMPLES)
     if len(table.names) > (most := sinks.MOST_NODES if method == "resit" else MOST_NODES):
         raise InputError(
@@ -107,7 +108,7 @@ def _search(
     search: Callable[..., _Search] = by_score
     alone: Callable[[Sample], _Search] = partial(by_score, workers=1)
     if method == "resit":
-        quick = options.noise != "location-scale" and (regressor is None or regressor == "robust")
+        quick = options.noise != "location-scale" and is_default(options.regressor)
         search = alone = partial(
             sinks.SinkSearch,
             knowledge=known,
@@ -121,7 +122,7 @@ def _search(
         row_plan = Tester(nodes, options).row_plan(
             StructuralModel(Dag(nodes.table_order, ()), fits)
         )
-        independent = row_plan.independent and not row_plan.trending
+        independent = row_plan.exchangeable
         kept = _edges(found, sample, known, independent)
     with progress_bar(progress and bool(stability), "Subsamples") as advance:
         halves = map_jobs(

@@ -6,7 +6,7 @@ from typing import Any
 
 from causalanm.errors import check_choice
 from causalanm.independence.procedures import TESTS
-from causalanm.mechanisms.choice import NOISES, Regressor
+from causalanm.mechanisms.choice import NOISES, Regressor, is_default
 from causalanm.model.fits import FitCache
 from causalanm.resampling.plan import Plan
 from causalanm.tables.columns import Table
@@ -30,11 +30,8 @@ class Options:
         check_choice("test", self.test, TESTS)
         check_choice("null", self.null, NULLS)
         check_choice("noise", self.noise, NOISES)
-        default = self.regressor is None or (
-            isinstance(self.regressor, str) and self.regressor == "robust"
-        )
         # Whoever names a regressor or the published null asserts the model.
-        if self.noise == "auto" and not (default and self.null == "refit"):
+        if self.noise == "auto" and not (is_default(self.regressor) and self.null == "refit"):
             object.__setattr__(self, "noise", "additive")
 
     def nodes(self, table: Table, used: Collection[Hashable]) -> Nodes:

@@ -47,8 +47,6 @@ def _neighbours(dag: Dag, nodes: set[object], knowledge: Knowledge) -> Iterator[
 
 def likelier_rival(model: StructuralModel, knowledge: Knowledge) -> StructuralModel | None:
     """The rival that greedy turning reaches from the flexible nodes, if it is clearly likelier."""
-    if not model.fits.regressor.chooses_forms:
-        return None
     names, sample = model.graph.nodes, model.fits.sample
     suspects: set[object] = {
         name for name in names if model.mechanism(name).form not in (Form(), Form("levels"))

@@ -75,10 +75,7 @@ class Tester:
 
     def trusts_likelihood(self, model: StructuralModel) -> bool:
         """Whether families were chosen, on independent rows: each counts as fresh evidence."""
-        if self.options.noise != "auto":
-            return False
-        row_plan = self.row_plan(model)
-        return row_plan.independent and not row_plan.trending
+        return self.options.noise == "auto" and self.row_plan(model).exchangeable
 
     def null(self, model: StructuralModel) -> DagNull:
         return DagNull(model, self.plan.seed, self._regenerator)
