@@ -2,8 +2,8 @@
 
 Goals: a true DAG is rejected at most 8% of the time at 5%. However a column was measured, the wrong
 direction of a pair is settled, asserted or left as the only survivor at most 5% of the time, and a
-clearly curved effect is decided in 90%. A search on 8 nodes averages at most 1.5 wrong edges, and a
-true DAG that it finds passes its own test 90% of the time.
+clearly curved effect is decided in 90%. A search on 8 nodes averages at most 1.5 wrong edges, or 1
+on the families of search.py. A true DAG that it finds passes its own test 90% of the time.
 """
 
 import re
@@ -14,6 +14,8 @@ import pandas as pd
 
 from benchmarks import situations
 from benchmarks.measured_models import OWN_FORMS, random_model
+from benchmarks.search import FAMILIES
+from benchmarks.search import model as additive_model
 from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates
 from causalanm import discover, orient, rank_dags, structural_hamming_distance, verify_dag
 
@@ -24,6 +26,7 @@ SMALL_MODELS = {
     "either_suffices": "a -> c; b -> c",
     "two_humped_noise": "x -> y",
 }
+ADDITIVE_FAMILIES = {", ".join(family): family for family in FAMILIES}
 SIZES = {200: 400, 500: 400, 3000: 150}
 
 
@@ -56,18 +59,20 @@ def true_model(form, n, rng):
 
 
 def is_rejected(form, n, rng):
-    return verify_dag(*true_model(form, n, rng), **_settings(rng)).rejected
+    """By the joint test, and for that or any other reason."""
+    result = verify_dag(*true_model(form, n, rng), **_settings(rng))
+    return result.pvalue <= result.alpha, result.rejected
 
 
 def level(options):
-    print_header("True DAG rejected", *(f"{n:,} rows" for n in SIZES))
+    print_header("Joint test rejects / verdict does", *(f"{n:,} rows" for n in SIZES))
     for form in [*IN_FAMILY, *SMALL_MODELS]:
         if re.search(options.only, f"level {form}"):
             found = (
                 rates(partial(is_rejected, form, n), f"{form} {n}", round(runs * options.scale))
                 for n, runs in SIZES.items()
             )
-            print_row(form.replace("_", " "), *(f"{rate:.1%}" for rate in found))
+            print_row(form.replace("_", " "), *(f"{a:.1%} / {b:.1%}" for a, b in found))
 
 
 def directions(pair, n, rng):
@@ -94,7 +99,10 @@ def pairs(options):
 
 
 def search_outcome(form, rng):
-    data, dag = random_model(form, rng, 8, 10, 800)
+    if form in ADDITIVE_FAMILIES:
+        data, dag = additive_model(rng, 8, 800, *ADDITIVE_FAMILIES[form], n_edges=10)
+    else:
+        data, dag = random_model(form, rng, 8, 10, 800)
     found = discover(data, **_settings(rng))
     wrong = structural_hamming_distance(dag, found.dag)
     return wrong, not wrong, not wrong and found.verification.verdict == "not rejected"
@@ -103,7 +111,7 @@ def search_outcome(form, rng):
 def search(options):
     runs = round(30 * options.scale)
     print_header(f"8 × 800, {runs} runs", "Wrong edges", "True DAG found", "Of those, it passes")
-    for form in [*situations.FORMS, "mixed", *OWN_FORMS]:
+    for form in [*situations.FORMS, "mixed", *OWN_FORMS, *ADDITIVE_FAMILIES]:
         if re.search(options.only, name := f"search {form}"):
             wrong, right, passed = rates(partial(search_outcome, form), name, runs, chunk=1)
             print_row(

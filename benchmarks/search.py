@@ -34,9 +34,9 @@ OURS = {
 }
 
 
-def model(rng, d, n, functions="smooth", noise="gaussian"):
-    """1.5 edges a node. The weakest effects have 0.3 times the noise's spread."""
-    dag = random_dag(d, 3 * d // 2, rng=rng)
+def model(rng, d, n, functions="smooth", noise="gaussian", n_edges=None):
+    """By default, 1.5 edges a node. The weakest effects have 0.3 times the noise's spread."""
+    dag = random_dag(d, n_edges or 3 * d // 2, rng=rng)
     return simulate(dag, n, functions=functions, noise=noise, strength=(0.3, 2), rng=rng), dag
 
 

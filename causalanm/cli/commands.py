@@ -123,6 +123,7 @@ def discover(
 @main.command(epilog=options.DATA_HELP)
 @click.option("--columns", metavar="X,Y", help="The two columns, if the table has more.")
 @options.fitting
+@options.noise
 @options.shared
 def orient(
     data: str, columns: str | None, plot: str | None, as_json: bool, **settings: Any

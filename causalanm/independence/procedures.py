@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.variables import Variable, with_rare_levels
-from causalanm.independence.statistics.blocks import RegroupedHSIC, merged, pooled
+from causalanm.independence.statistics.blocks import RegroupedHSIC, Remembering, merged, pooled
 from causalanm.independence.statistics.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
 from causalanm.independence.statistics.dhsic import DHSIC, Statistic
 from causalanm.independence.statistics.interactions import LargestInteraction
@@ -30,6 +30,8 @@ class Engine:
     """Whether rows are drawn with replacement."""
     regrouped: bool = False
     """Whether all variables' rows must be followed, as under a refit null."""
+    pairs: dict[tuple[Variable, ...], Statistic] | None = None
+    """If given, tests that have the same two variables share their statistic through this."""
 
     def dhsic(
         self, variables: Sequence[Variable], label: str = "all variables jointly"
@@ -41,6 +43,13 @@ class Engine:
     def last_against_rest(self, variables: Sequence[Variable]) -> Statistic:
         *block, last = variables
         label = f"{last.name} against {', '.join(str(variable.name) for variable in block)}"
+        if len(block) == 1 and self.pairs is not None:
+            if (key := tuple(variables)) not in self.pairs:
+                # Neighbouring tests are those that share, so only the latest pair is kept.
+                self.pairs.clear()
+            return self.pairs.get(key) or self.pairs.setdefault(
+                key, Remembering(self.dhsic(variables, label))
+            )
         if len(block) == 1 or not self.regrouped:
             return self.dhsic([merged(block), last], label)
         if self.n_features:

@@ -13,7 +13,7 @@ from causalanm.resampling.streams import permutations
 from causalanm.smoothers.entropy import entropy
 from causalanm.smoothers.fit import MOST_BATCHED_CELLS, Fitter, over_resamples
 from causalanm.smoothers.location_scale import LocationScaleFit
-from causalanm.tables.scaling import robust_spread
+from causalanm.tables.scaling import robust_spread, rounded
 
 _SHARPENING_ROUNDS, _SHARPENING_REFITS = 3, 12
 # In spreads of the residuals: the node's step, and the error from a parent's, that count.
@@ -39,10 +39,10 @@ class Additive(Mechanism):
         *,
         fitter: Fitter,
         step: float,
-        cautious: bool = False,
+        chosen: bool = False,
     ) -> None:
-        """With `cautious`, resamples rather overstate than understate a shared rounding error."""
-        self._cautious = cautious
+        """`chosen` is false for a model that the user asserted, which is taken as it stands."""
+        self._chosen = chosen
         self._parents, self._origin = parents, float(y[0])
         jitter, self._fresh_jitter = step * (uniforms - 0.5)
         self.fit = fitter(parents, y)
@@ -119,7 +119,7 @@ class Additive(Mechanism):
 
         An undersmoothed spline's own slope at its very end is mostly noise.
         """
-        if not self._cautious:
+        if not self._chosen:
             return self.centre(parents), self.spread(parents)
         low, high = self._parents.min(axis=1), self._parents.max(axis=1)
         inside = parents.clip(low[:, None], high[:, None])
@@ -139,13 +139,9 @@ class Additive(Mechanism):
     def _mean_residual(self) -> float:
         return float(np.average(self.residuals, weights=self.spread(self._parents)))
 
-    def _rounded(self, exact: Floats) -> Floats:
-        return self._origin + self._step * np.rint((exact - self._origin) / self._step)
-
     def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
         centre, spread = self.continued(parents)
-        exact = centre + spread * rng.choice(self.residuals, parents.shape[1])
-        return self._rounded(exact) if self._step else exact
+        return centre + spread * rng.choice(self.residuals, parents.shape[1])
 
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
         return self._draw(parents, exact_parents, self.noise.take(rows), rows)
@@ -156,12 +152,12 @@ class Additive(Mechanism):
         if not self._step and not self.blurred.any():
             return Draw(*self.fit.regenerate(parents, noise))
         spread = over_resamples(self.spread, parents)
-        if self._cautious:
+        if self._chosen:
             blur = _BLUR + _BLUR_OF_FEW_ROWS / math.sqrt(parents.shape[-1])
             exact_parents = parents + blur * (exact_parents - parents)
         values = jittered = exact = over_resamples(self.centre, exact_parents) + spread * noise
         if self._step:
-            values = self._rounded(exact)
+            values = rounded(exact, self._origin, self._step)
             jittered = values + self._fresh_jitter.take(rows)
         as_noise = (jittered - over_resamples(self.centre, parents)) / spread
         return Draw(

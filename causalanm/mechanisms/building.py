@@ -1,5 +1,6 @@
 """From a chosen form to its fitted mechanism."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 from causalanm.compute.arrays import Floats, Indices, Mask
 from causalanm.compute.ranks import scaled_ranks
 from causalanm.mechanisms.additive import Additive
+from causalanm.mechanisms.counts import Counts, could_be_counts
 from causalanm.mechanisms.discrete import Discrete
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.hurdle import Hurdle
@@ -21,7 +23,7 @@ from causalanm.smoothers.humps import allowing_for_humps
 from causalanm.smoothers.jumps import with_jumps
 from causalanm.smoothers.location_scale import LocationScaleFit, spread_scores
 from causalanm.smoothers.series import orthonormal
-from causalanm.smoothers.terms import Link, Product, Terms
+from causalanm.smoothers.terms import NO_TERMS, Link, Product, Terms
 from causalanm.tables.coding import Coding
 
 ROBUST_GAM = partial(GamFit, robust=True, undersmoothed=True)
@@ -33,6 +35,12 @@ _DISCRETE_WORTH = 1 / 3
 _ROWS_PER_PRODUCT, _MOST_PRODUCTS = 12, 120
 # In nats.
 _SPREAD_GAIN = 2.0
+# In roots of the number of values: by how much another family may beat counts by chance.
+_COUNTS_SLACK = 1.5
+
+
+def _penalised(mechanism: Mechanism) -> float:
+    return mechanism.log_likelihood - mechanism.dof
 
 
 def with_stand_ins(
@@ -88,7 +96,7 @@ class Builder:
         return terms
 
     def additive(
-        self, y: Floats, fitter: Fitter, step: float, *, spread: bool, cautious: bool = False
+        self, y: Floats, fitter: Fitter, step: float, *, spread: bool, chosen: bool = False
     ) -> Additive:
         fitter = partial(LocationScaleFit, fitter=fitter) if spread else fitter
         return Additive(
@@ -98,14 +106,14 @@ class Builder:
             self.steps,
             fitter=fitter,
             step=step,
-            cautious=cautious,
+            chosen=chosen,
         )
 
     def _on_own_scale(self, form: Form, y: Floats, step: float) -> Additive:
         terms = self._terms(form, y)
         fitter: Fitter = partial(ROBUST_GAM, terms=terms)
         fitter = fitter if form.spread else partial(allowing_for_humps, fitter)
-        mechanism = self.additive(y, fitter, step, spread=form.spread, cautious=True)
+        mechanism = self.additive(y, fitter, step, spread=form.spread, chosen=True)
         kept = [
             (place, at) for place, at in form.jumps if (self._features[place][0], at) in terms.jumps
         ]
@@ -128,10 +136,7 @@ class Builder:
         inner = self._on_own_scale(form, rescaling.latent, 0.0)
         if rescaling.cuts is not None and not form.spread and _spread_follows(rescaling, inner):
             inner = self._on_own_scale(replace(form, spread=True), rescaling.latent, 0.0)
-        source = Source(y, self._own, self._uniforms)
-        mechanism = Transformed(self._parents, y, rescaling, inner, source)
-        mechanism.form = inner.form
-        return mechanism
+        return Transformed(self._parents, y, rescaling, inner, Source(y, self._own, self._uniforms))
 
     def _discrete(self, form: Form, y: Floats) -> Discrete:
         """The series fits overrate interactions where the levels hardly overlap, so these check."""
@@ -140,16 +145,14 @@ class Builder:
         if not (products := self._products(form, _DISCRETE_WORTH)):
             return plain
         rich = fit(terms=Terms(products=products))
-        if rich.log_likelihood - rich.dof < plain.log_likelihood - plain.dof:
-            return plain
         rich.form = Form("levels", form.pairs)
-        return rich
+        return max(plain, rich, key=_penalised)
 
     def _hurdle(self, form: Form, y: Floats, lump: float, beyond: Mask) -> Mechanism:
         gate = self._discrete(Form("levels", form.lump_pairs), beyond.astype(np.float64))
         rest, inner = replace(form, lump=None, lump_pairs=()), self._uniforms[::-1]
         on_rest = Builder(self._parents[:, beyond], inner[:, beyond], self._own, self._theirs)
-        first = on_rest.build(rest, y[beyond])
+        first = on_rest._of_form(rest, y[beyond])
         gain = gate.log_likelihood + first.log_likelihood
         gain -= Source(y[beyond], self._own, inner[:, beyond]).log_likelihood
         gain -= Source(
@@ -160,13 +163,13 @@ class Builder:
             beyond.sum(), size=len(y)
         )
         filled = with_stand_ins(first, self._parents, y, beyond, picks)
-        amount = Builder(self._parents, inner, self._own, self._theirs).build(rest, filled)
+        amount = Builder(self._parents, inner, self._own, self._theirs)._of_form(rest, filled)
         own = Source(y, self._own, self._uniforms).log_likelihood
         mechanism = Hurdle(self._parents, beyond, lump, gate, amount, own + gain)
         mechanism.form = replace(amount.form, lump=lump, lump_pairs=gate.form.pairs)
         return mechanism
 
-    def build(self, form: Form, y: Floats) -> Mechanism:
+    def _of_form(self, form: Form, y: Floats) -> Mechanism:
         if form.lump is not None and 1 < np.count_nonzero(beyond := y != form.lump) < len(y):
             return self._hurdle(form, y, form.lump, beyond)
         form = replace(form, lump=None, lump_pairs=())
@@ -175,3 +178,21 @@ class Builder:
         if form.scale != "levels":
             return self._transformed(form, y)
         return self._discrete(form, y)
+
+    def _counts(self, form: Form, y: Floats, blurred: Mask) -> Counts:
+        fit = partial(Counts, self._parents, y, self._uniforms, self._own, blurred)
+        plain = fit(NO_TERMS)
+        if not (products := self._products(form, 1.0)):
+            return plain
+        rich = fit(Terms(products=products))
+        rich.form = Form("counts", form.pairs)
+        return max(plain, rich, key=_penalised)
+
+    def build(self, form: Form, y: Floats) -> Mechanism:
+        """The quick scores take counts for another family, which their own law may beat."""
+        mechanism = self._of_form(form, y)
+        if form == Form() or form.jumps or not could_be_counts(y, self._own):
+            return mechanism
+        counts = self._counts(form, y, mechanism.blurred)
+        slack = _COUNTS_SLACK * math.sqrt(len(np.unique(y)))
+        return counts if _penalised(counts) + slack > _penalised(mechanism) else mechanism

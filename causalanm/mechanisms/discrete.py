@@ -9,7 +9,7 @@ from causalanm.compute.arrays import Floats, Indices
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Draw, Mechanism
 from causalanm.smoothers.fit import side_by_side
-from causalanm.smoothers.logistic import LogisticFit, MultinomialFit, expit, log_sum_exp
+from causalanm.smoothers.glm import LogisticFit, MultinomialFit, expit, log_sum_exp
 from causalanm.smoothers.terms import NO_TERMS, Terms
 
 Split = tuple[int, int, int]
@@ -89,7 +89,7 @@ class Discrete(Mechanism):
         n, utilities = parents.shape[1], self._utilities(parents)
         chances = np.ones((len(self._support), n))
         for (low, middle, high), fit in self._fits.items():
-            upper = expit(fit.logits(parents) + _offsets(utilities, (low, middle, high), n))
+            upper = expit(fit.predictor(parents) + _offsets(utilities, (low, middle, high), n))
             chances[low:middle] *= 1 - upper
             chances[middle:high] *= upper
         return self._support, chances
@@ -112,7 +112,7 @@ class Discrete(Mechanism):
             # Each row waits at the lowest level that is still open to it.
             here = levels == low
             offsets = _offsets(utilities, (low, middle, high), rows.size)[here]
-            lower, own = 1 - expit(fit.logits(exact[:, here]) + offsets), noise[here]
+            lower, own = 1 - expit(fit.predictor(exact[:, here]) + offsets), noise[here]
             up = own >= lower
             noise[here] = (own - up * lower) / np.where(up, 1 - lower, lower).clip(min=1e-12)
             levels[here] = np.where(up, middle, low)

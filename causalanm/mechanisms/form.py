@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Scale = Literal["identity", "log", "monotone", "levels"]
+Scale = Literal["identity", "log", "monotone", "counts", "levels"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,10 @@ class Form:
     """
 
     scale: Scale = "identity"
-    """What h is. "monotone" is any rising function, under which a tied value is an interval."""
+    """What h is. "monotone" is any rising function, under which a tied value is an interval.
+
+    "counts" are Poisson or negative binomial, and f is the log of their mean.
+    """
     pairs: tuple[tuple[int, int], ...] = ()
     """The parents that interact."""
     link: bool = False
@@ -35,6 +38,7 @@ class Form:
     def __str__(self) -> str:
         parts = {
             "discrete": self.scale == "levels",
+            "counts": self.scale == "counts",
             "hurdle": self.lump is not None,
             "transformation": self.scale in ("log", "monotone"),
             "changing spread": self.spread,

@@ -91,6 +91,7 @@ class Transformed(Mechanism):
         self._parents, self._y, self._source = parents, y, source
         self._rescaling, self._inner = rescaling, inner
         self.residuals, self.blurred, self.dof = inner.residuals, inner.blurred, inner.dof
+        self.form = inner.form
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -98,6 +99,10 @@ class Transformed(Mechanism):
         if gain is None:
             own = -len(self._y) * float(entropy(self._rescaling.latent))
             gain = self._inner.log_likelihood - own
+        elif self.form.spread:
+            # The intervals were fitted with noise of one size.
+            even = self._rescaling.latent - self._inner.centre(self._parents)
+            gain += self._inner.log_likelihood + len(even) * float(entropy(even))
         return self._source.log_likelihood + gain
 
     @property

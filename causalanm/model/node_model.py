@@ -32,7 +32,7 @@ class NodeModel:
     Attributes
     ----------
     family : str
-        "additive", or what else the node has, joined by " + ": "discrete", "hurdle",
+        "additive", or what else the node has, joined by " + ": "discrete", "counts", "hurdle",
         "transformation", "changing spread" and "interactions".
     description : str
         The fit in plain words.

@@ -163,8 +163,7 @@ class DagNull:
 
     def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
         if self._regenerator is None:
-            orders = scheme.orders(self._seed, resamples, range(width), self.n_rows)
-            return scheme.orders_in_view(orders)
+            return scheme.orders_in_view(self._seed, resamples, range(width), self.n_rows)
         model = self._model.within(scheme.within)
         cache = model.fits
         orders = self._regenerator.orders(cache, model.causes_first, scheme, resamples)
@@ -172,8 +171,9 @@ class DagNull:
             return orders
         in_view = []
         for (node, parents), variable in self._seen(scheme).items():
-            own = scheme.orders(self._seed, resamples, range(node, node + 1), self.n_rows)[:, 0]
-            own = scheme.orders_in_view(own)
+            own = scheme.orders_in_view(self._seed, resamples, range(node, node + 1), self.n_rows)[
+                :, 0
+            ]
             if parents:
                 residuals = cache.fitted((node, parents)).mechanism.residuals.take(orders[:, node])
                 own = _matched_in_view(scheme, own, variable.traces[0], scheme.view(residuals))

@@ -44,6 +44,8 @@ def _kind(coding: Coding, values: Floats, mechanism: Mechanism) -> str:
         if len(coding.support) == 2:
             return "two levels"
         return "categories" if coding.levels and not coding.ordered else "ordered levels"
+    if mechanism.form.scale == "counts":
+        return "counts"
     raw = coding.restore(values)
     whole = raw.min() >= 0 and np.array_equal(raw, np.rint(raw))
     unbounded = np.median(raw) <= _LARGEST_USUAL_COUNT and _bound(coding, values, -1) is None

@@ -29,10 +29,9 @@ def _edge_table(result: "Discovery") -> Table:
     settled = "favoured" if result.verification and result.verification.rejected else "settled"
     rows = []
     for edge in dict.fromkeys([*result.graph.edges, *result.stability]):
-        share = result.stability.get(edge, 0.0)
+        share = result.support(edge)
         if edge in result.undecided:
             cells = [" -- ".join(map(quote, edge)), "undecided"]
-            share += result.stability.get(edge[::-1], 0.0)
         elif edge in result.graph.edges:
             cells = [write_path(edge), settled]
         elif share >= _NOTABLE_SHARE and edge[::-1] not in result.undecided:

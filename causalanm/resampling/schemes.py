@@ -55,7 +55,9 @@ class Scheme:
         values = values if self.rows is None else values[..., self.rows]
         return values if self.groups_in_view is None else self.groups_in_view.centred(values)
 
-    def orders_in_view(self, orders: Orders) -> Orders:
+    def orders_in_view(self, seed: int, resamples: range, variables: range, n: int) -> Orders:
+        """`orders` for the rows in the view, numbered as they are there."""
+        orders = self.orders(seed, resamples, variables, n)
         if self.seen is None or self.rows is None:
             return orders
         return (np.cumsum(self.seen, dtype=np.int32) - 1).take(orders.take(self.rows, axis=-1))

@@ -15,6 +15,8 @@ MOST_NODES_EXACTLY = 15
 # The sizes of parent set scored in full, and the useful sets of each larger size that are extended.
 _EXACT_REACH, _SCREENED_REACH = (3, 250), (1, 40)
 _MOST_REFINEMENTS = 5
+# In nats: how far a DAG may seem to trail the best, and still be scored in all families.
+_REACH, _REACH_PER_ROW = 30.0, 0.08
 
 
 class ScoreSearch:
@@ -44,9 +46,12 @@ class ScoreSearch:
         self._solution: ExactOrder | LocalOrder
         if self.exact:
             map_threads(
-                lambda own: own.explore(own.allowed, *_EXACT_REACH), sets, workers, progress
+                lambda own: own.explore(own.allowed, *_EXACT_REACH, lazy=True),
+                sets,
+                workers,
+                progress,
             )
-            self._solution = ExactOrder(sets)
+            self._solution = self._sharpened(workers)
             return
         start = Dag(tuple(nodes), knowledge.required).causal_order()
         map_threads(
@@ -62,6 +67,15 @@ class ScoreSearch:
             self._solution = LocalOrder(sets, self.order)
             if self.parents == parents:
                 break
+
+    def _sharpened(self, workers: int) -> ExactOrder:
+        """The best order, once every parent set that comes near it is scored in all families."""
+        reach = _REACH + _REACH_PER_ROW * self._sample.n
+        while True:
+            solution = ExactOrder(self.sets)
+            due = [(own, solution.allowances(node) + reach) for node, own in enumerate(self.sets)]
+            if not any(map_threads(lambda each: each[0].sharpen(each[1]), due, workers)):
+                return solution
 
     def _refine(self, sample: Sample, parents: dict[int, Parents], node: int) -> None:
         """A node's effects crowd out its causes in a screen of all nodes, so look again.

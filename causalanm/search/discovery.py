@@ -58,6 +58,11 @@ class Discovery:
         checked = self.verification.notes if self.verification else ()
         return tuple(dict.fromkeys([*self.notes, *checked]))
 
+    def support(self, edge: Edge) -> float:
+        """The share of the subsamples that have `edge`, either way round if it is undecided."""
+        ways = [edge, edge[::-1]] if edge in self.undecided else [edge]
+        return sum(self.stability.get(way, 0.0) for way in ways)
+
     def _records(self) -> list[dict[str, Any]]:
         others = [edge for edge in self.stability if edge not in self.graph.edges]
         return [

@@ -36,6 +36,7 @@ class ExactOrder:
             first[after] = np.minimum(first[after], first[before] + local[node][before])
         for node, before in reversed(steps):
             rest[before] = np.minimum(rest[before], rest[before | 1 << node] + local[node][before])
+        self._first, self._rest = first, rest
         self._through, self.order, placed = first + rest, [], 0
         for _ in range(d):
             # Among ties, as between linear Gaussian DAGs, the canonical order decides.
@@ -44,6 +45,16 @@ class ExactOrder:
             }
             self.order.append(next(n for n in totals if totals[n] <= min(totals.values()) + TIE))
             placed |= 1 << self.order[-1]
+
+    def allowances(self, node: int) -> Floats:
+        """By mask, the cost at which that set of parents would tie with the best order."""
+        before = self._masks[self._masks >> node & 1 == 0]
+        others = np.full(len(self._masks), np.inf)
+        others[before] = self._first[before] + self._rest[before | 1 << node]
+        for bit in range(len(self.order)):
+            halves = others.reshape(-1, 2, 2**bit)
+            np.minimum(halves[:, 0], halves[:, 1], out=halves[:, 0])
+        return self._through[0] - others
 
     def is_settled(self, cause: int, effect: int, margin: float) -> bool:
         """Whether every order with `effect` before `cause` costs `margin` more than the best."""

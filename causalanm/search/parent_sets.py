@@ -1,11 +1,13 @@
 """Which parent sets are worth scoring, and the best of them among given predecessors."""
 
 import math
-from collections.abc import Collection, Iterable
-from functools import cache, partial
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, lru_cache, partial
+from itertools import groupby
 
 import numpy as np
 
+from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import Parents, Selection
 from causalanm.smoothers.series import COEFFICIENT_PENALTY
@@ -27,6 +29,9 @@ def edge_penalty(n_nodes: int) -> float:
 
 def mask_of(nodes: Iterable[int]) -> int:
     return sum(1 << node for node in nodes)
+
+
+_mask = lru_cache(2**15)(mask_of)
 
 
 def screen(sample: Sample, node: int, among: Collection[int]) -> list[int]:
@@ -68,7 +73,7 @@ class ParentSets:
     """The scored parent sets of one node. All of them hold its `required` parents.
 
     A set's cost is its edges' penalty less its gain. Every set gets a first look, and those in
-    which each parent seems to be of use are then scored in all families.
+    which each parent seems to be of use are then scored in all families, at once or when needed.
     """
 
     def __init__(
@@ -77,36 +82,49 @@ class ParentSets:
         self._sample, self._node, self.required, self.allowed = sample, node, required, allowed
         self._flexible = flexible
         self._first_looks: dict[Parents, float] = {}
-        self.costs: dict[Parents, float] = {}
+        self._costs: dict[Parents, float] = {}
+        self._hopes: dict[Parents, float] = {}
+        """Of the useful sets that await their full score, a cost that errs on the low side."""
         self.ranked: list[tuple[float, int, Parents]] = []
-        """(cost, mask, parents) of the sets that beat all those within them, cheapest first."""
+        """(cost, mask, parents) cheapest first; unless lazy, of sets that beat all within them."""
 
-    def explore(self, candidates: Iterable[int], always: int, beam: int) -> None:
+    def _selection(self, candidates: Iterable[int]) -> Selection:
+        return Selection(
+            self._sample, self._node, tuple(sorted(candidates)), flexible=self._flexible
+        )
+
+    def _score(
+        self, selection: Callable[[], Selection], sets: Iterable[Parents], *, thorough: bool
+    ) -> None:
+        """`sets` are of one size."""
+        costs = self._costs if thorough else self._first_looks
+        if fresh := [parents for parents in sets if parents not in costs]:
+            gains = selection().gains(fresh, thorough=thorough)
+            penalty = edge_penalty(len(self._sample.values)) * len(fresh[0])
+            costs.update(zip(fresh, (penalty - gains).tolist(), strict=True))
+
+    def explore(
+        self, candidates: Iterable[int], always: int, beam: int, *, lazy: bool = False
+    ) -> None:
         """Look at all sets of up to `always` candidates, and larger ones that extend a useful set.
 
-        At most `beam` useful sets of each size are extended.
+        At most `beam` useful sets of each size are extended. If `lazy`, those of several parents
+        are left for `sharpen`.
         """
-        pool = tuple(sorted({*self.required, *candidates}))
-        selection = cache(
-            partial(Selection, self._sample, self._node, pool, flexible=self._flexible)
-        )
-        per_edge, looks = edge_penalty(len(self._sample.values)), self._first_looks
+        pool, looks = tuple(sorted({*self.required, *candidates})), self._first_looks
+        score = partial(self._score, cache(partial(self._selection, pool)))
         one_family = not self._flexible and self._sample.codings[self._node].support is None
-
-        def score(sets: Iterable[Parents], costs: dict[Parents, float], thorough: bool) -> None:
-            if fresh := [parents for parents in sets if parents not in costs]:
-                gains = selection().gains(fresh, thorough=thorough)
-                costs.update(zip(fresh, (per_edge * len(fresh[0]) - gains).tolist(), strict=True))
-
         level, within = [self.required], {self.required: math.inf}
         for extra in range(_MOST_PARENTS + 1):
-            score(level, looks, thorough=False)
+            score(level, thorough=False)
             near = [each for each in level if looks[each] < within[each] + _SLACK]
             near = sorted(near, key=looks.__getitem__)
             if one_family:
-                self.costs.update((each, looks[each]) for each in near)
+                self._costs.update((each, looks[each]) for each in near)
+            elif lazy and extra > 1:
+                self._hopes.update((each, looks[each]) for each in near[:beam])
             else:
-                score(level if extra < 2 else near[:beam], self.costs, thorough=True)
+                score(level if extra < 2 else near[:beam], thorough=True)
             larger: dict[Parents, float] = {}
             for parents in near[:beam] if extra >= always else level:
                 lowest = min(looks[parents], within[parents])
@@ -115,9 +133,37 @@ class ParentSets:
                         grown = tuple(sorted((*parents, added)))
                         larger[grown] = min(lowest, larger.get(grown, math.inf))
             level, within = list(larger), larger
-        self.ranked = []
-        for cost, parents in sorted((cost, parents) for parents, cost in self.costs.items()):
-            mask = mask_of(parents)
+        self._rank(self._costs)
+        if not lazy:
+            self._prune()
+
+    def sharpen(self, allowances: Floats) -> bool:
+        """Score in full any sets that might cost less than the allowance at their mask."""
+        due = [each for each, hope in self._hopes.items() if hope < allowances[_mask(each)]]
+        selection = cache(partial(self._selection, set().union(*due)))
+        for _, sets in groupby(sorted(due, key=len), len):
+            self._score(selection, sets, thorough=True)
+        for each in due:
+            del self._hopes[each]
+        if due:
+            self._rank(due)
+        return bool(due)
+
+    def _rank(self, fresh: Collection[Parents]) -> None:
+        """`fresh` are the sets that have just got their full score."""
+        if waiting := list(self._hopes):
+            # What the other families add to a set, they may add to any that holds it.
+            theirs, own = (np.array(list(map(_mask, each))) for each in (fresh, waiting))
+            added = np.array([self._first_looks[each] - self._costs[each] for each in fresh])
+            most = np.max(added * (own[:, None] & theirs == theirs), axis=1)
+            for each, bonus in zip(waiting, most.tolist(), strict=True):
+                self._hopes[each] = min(self._hopes[each], self._first_looks[each] - bonus)
+        costs = self._costs | self._hopes
+        self.ranked = sorted((cost, _mask(each), each) for each, cost in costs.items())
+
+    def _prune(self) -> None:
+        ranked, self.ranked = self.ranked, []
+        for cost, mask, parents in ranked:
             if not any(other & mask == other for _, other, _ in self.ranked):
                 self.ranked.append((cost, mask, parents))
 

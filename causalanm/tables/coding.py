@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from causalanm.compute.arrays import Floats
 from causalanm.errors import InputError, listing
 from causalanm.tables.checks import Column
-from causalanm.tables.scaling import Scale, grid_step
+from causalanm.tables.scaling import Scale, grid_step, rounded
 
 MOST_LEVELS = 200
 # A numeric node with at most this many values is ordinal: it has no additive noise.
@@ -91,7 +91,7 @@ class Coding:
     def possible(self, values: Floats, origin: float, limits: tuple[float, float]) -> Floats:
         """Standard values within `limits`, and on the grid through `origin` if there is one."""
         if self.step and self.support is None:
-            values = origin + self.step * np.rint((values - origin) / self.step)
+            values = rounded(values, origin, self.step)
         return values.clip(*self.scale.apply(np.array(limits)))
 
     def as_given(self, values: Floats) -> Any:

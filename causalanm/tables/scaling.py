@@ -80,3 +80,8 @@ def canonical_order(columns: Sequence[Column]) -> list[int]:
         return shape, np.rint(values[:, :1000] * 1e4).astype(np.int64).tobytes()
 
     return sorted(range(len(columns)), key=key)
+
+
+def rounded(values: NDArray[np.float64], origin: float, step: float) -> NDArray[np.float64]:
+    """To the grid that passes through `origin`."""
+    return origin + step * np.rint((values - origin) / step)

@@ -5,13 +5,13 @@ likelihood. So a pass that rests on such a family stands only if no rival is cle
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.sample import Sample
-from causalanm.mechanisms.selection import gain, settling_margin
+from causalanm.mechanisms.selection import DECISIVE, gain, settling_margin
 from causalanm.model.structural import StructuralModel
 from causalanm.tables.nodes import Family
 
@@ -35,7 +35,7 @@ def _turned(dag: Dag, edges: Sequence[Edge]) -> Dag:
     return Dag(dag.nodes, tuple(e[::-1] if e in edges else e for e in dag.edges)).among(dag.nodes)
 
 
-def _neighbours(dag: Dag, nodes: set[object], knowledge: Knowledge) -> Iterator[Dag]:
+def _neighbours(dag: Dag, nodes: set[Hashable], knowledge: Knowledge) -> Iterator[Dag]:
     """With one edge into any of `nodes` turned, all the edges into one of them, or every edge."""
     inward = [
         [edge for edge in dag.edges if edge[1] == node] for node in dag.nodes if node in nodes
@@ -45,12 +45,24 @@ def _neighbours(dag: Dag, nodes: set[object], knowledge: Knowledge) -> Iterator[
     return (rival for rival in rivals if rival.is_acyclic() and knowledge.admits(rival.edges))
 
 
-def likelier_rival(model: StructuralModel, knowledge: Knowledge) -> StructuralModel | None:
-    """The rival that greedy turning reaches from the flexible nodes, if it is clearly likelier."""
-    names, sample = model.graph.nodes, model.fits.sample
-    suspects: set[object] = {
-        name for name in names if model.mechanism(name).form not in (Form(), Form("levels"))
-    }
+def flexible_nodes(model: StructuralModel) -> list[Hashable]:
+    plain = Form(), Form("levels")
+    return [name for name in model.graph.nodes if model.mechanism(name).form not in plain]
+
+
+def leads_widely(rival: StructuralModel, model: StructuralModel) -> bool:
+    """By twice the margin in the quick fits, and decisively in the full ones."""
+    sample = model.fits.sample
+    lead = score(sample, rival.families) - score(sample, model.families)
+    full_lead = model.penalised_loss - rival.penalised_loss
+    return lead > 2 * margin(rival, model.graph) and full_lead > DECISIVE
+
+
+def likelier_rival(
+    model: StructuralModel, start: Iterable[Hashable], knowledge: Knowledge
+) -> StructuralModel | None:
+    """The rival that greedy turning reaches from the nodes in `start`, if clearly likelier."""
+    sample, suspects = model.fits.sample, set(start)
 
     def scored(dag: Dag) -> float:
         return score(sample, model.nodes.families(dag))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from causalanm.compute.limits import check_draws, check_families
 from causalanm.compute.threads import Progress
@@ -22,7 +22,7 @@ from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.cautions import interpolation_notes
 from causalanm.verification.options import Options
-from causalanm.verification.rivals import likelier_rival
+from causalanm.verification.rivals import flexible_nodes, leads_widely, likelier_rival
 
 # With fewer rows than this, nearly every DAG passes.
 _ROWS_FOR_A_PASS = 30
@@ -51,7 +51,10 @@ class JointTest:
 
 
 class Tester:
-    """Tests models that share one `FitCache`. With `many_dags`, they share resamples too."""
+    """Tests models that share one `FitCache`. With `many_dags`, they share resamples too.
+
+    With `verdicts_only`, no p-value is reported, so a clear pass can stop early as well.
+    """
 
     def __init__(
         self,
@@ -60,13 +63,17 @@ class Tester:
         knowledge: Knowledge | None = None,
         *,
         many_dags: bool = False,
+        verdicts_only: bool = False,
     ) -> None:
         self._nodes, self._knowledge = nodes, knowledge or Knowledge()
         self.options, self.plan, n_rows = options, options.plan, len(nodes.rows)
         self.approximate = n_rows > _MOST_EXACT_ROWS
+        self._stops_at_a_pass = verdicts_only or self.approximate
         self._rows = RowModel(options.rows, nodes.groups, n_rows, self.plan.alpha, _ROWS_FOR_A_PASS)
         refit = options.null == "refit"
-        self._engine = Engine(COARSE if self.approximate else None, regrouped=refit)
+        self._engine = Engine(
+            COARSE if self.approximate else None, regrouped=refit, pairs={} if many_dags else None
+        )
         self._regenerator = Regenerator(self.plan.seed, remember=many_dags) if refit else None
 
     def row_plan(self, model: StructuralModel) -> RowPlan:
@@ -93,17 +100,35 @@ class Tester:
         joint = self.joint_test(model, workers=workers, also=also, hurry=hurry, progress=progress)
         if joint.verdict != "not rejected" or not self.trusts_likelihood(model):
             return joint
-        rival = likelier_rival(model, self._knowledge)
-        if rival is None or self._additive_verdict(model.graph, workers) != "rejected":
-            return joint
-        if self.joint_test(rival, workers=workers, hurry=True).verdict != "not rejected":
-            return joint
-        return replace(joint, verdict="rejected", rival=rival.graph)
+        rival = self._better_rival(model, workers)
+        return replace(joint, verdict="rejected", rival=rival) if rival else joint
+
+    def _better_rival(self, model: StructuralModel, workers: int | None) -> Dag | None:
+        """A DAG with arrows turned that passes and is clearly likelier.
+
+        Scores alone err by several nats. So this DAG must fail with additive noise, and the rival
+        must either pass with that, or lead widely in the quick fits and in the full ones.
+        """
+        suspects = flexible_nodes(model)
+        verdict = cache(partial(self._additive_verdict, workers=workers))
+        # On its own scale, a flexible node is often chance, which this shows at less cost.
+        mild = all(model.mechanism(name).form.scale in ("identity", "levels") for name in suspects)
+        if not suspects or (mild and verdict(model.graph) != "rejected"):
+            return None
+        rival = likelier_rival(model, suspects, self._knowledge)
+        if rival is None or verdict(model.graph) != "rejected":
+            return None
+        if verdict(rival.graph) == "not rejected":
+            return rival.graph
+        if not leads_widely(rival, model):
+            return None
+        passes = self.joint_test(rival, workers=workers, hurry=True).verdict == "not rejected"
+        return rival.graph if passes else None
 
     @cached_property
     def _additive(self) -> tuple["Tester", FitCache]:
         options = replace(self.options, noise="additive")
-        return Tester(self._nodes, options), options.fits(self._nodes)
+        return Tester(self._nodes, options, verdicts_only=True), options.fits(self._nodes)
 
     def _additive_verdict(self, dag: Dag, workers: int | None) -> Verdict:
         tester, fits = self._additive
@@ -144,4 +169,6 @@ class Tester:
 
     def _settled(self, outcome: Resampled) -> bool:
         hopeless = outcome.evidence.log10_pvalue < math.log10(self.plan.alpha) - _HOPELESS_DECADES
-        return hopeless or (self.approximate and outcome.pvalue >= _CLEAR_PASS * self.plan.alpha)
+        return hopeless or (
+            self._stops_at_a_pass and outcome.pvalue >= _CLEAR_PASS * self.plan.alpha
+        )

@@ -17,7 +17,7 @@ from causalanm.independence.kernels.options import prepare
 from causalanm.independence.kernels.variables import Gram, Points
 from causalanm.independence.nulls.distributions import ChiSquareSum, Gamma
 from causalanm.independence.nulls.moments import Summary, permutation_moments
-from causalanm.independence.nulls.spectrum import dense_weights, leading_weights
+from causalanm.independence.nulls.spectrum import dense_weights, factor_weights
 from causalanm.independence.statistics.dhsic import DHSIC
 from causalanm.independence.statistics.interactions import Contrast, LargestInteraction
 from causalanm.tables.columns import Table
@@ -203,6 +203,10 @@ def test_chi_square_sum_matches_simulation(rng):
     for alpha in (0.5, 0.05, 0.005):
         error = math.sqrt(alpha / len(draws))
         assert np.mean(draws > law.critical_value(alpha)) == pytest.approx(alpha, abs=4 * error)
+
+
+def leading_weights(variables):
+    return factor_weights([variable.factor for variable in variables])
 
 
 def test_leading_weights_approach_the_dense_ones(rng):

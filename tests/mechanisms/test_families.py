@@ -17,7 +17,12 @@ EFFECTS = {
     "log": (lambda a, b, e, rng: np.exp(a - b + e), "transformation", "on a log scale"),
     "saturating": (lambda a, b, e, rng: np.tanh(a + b + e), "transformation", "at both ends"),
     "ceiling": (lambda a, b, e, rng: np.minimum(a + b + e, 1), "transformation", "ceiling at 1"),
-    "counts": (lambda a, b, e, rng: rng.poisson(np.exp(1 + a / 2)), "transformation", "counts"),
+    "counts": (lambda a, b, e, rng: rng.poisson(np.exp(1 + a / 2)), "counts", "counts, rising"),
+    "overdispersed": (
+        lambda a, b, e, rng: rng.poisson(rng.gamma(2, np.exp(1 + a / 2 + b / 2))),
+        "counts",
+        "counts, rising",
+    ),
     "spread": (lambda a, b, e, rng: a + np.exp(b / 2) * e, "changing spread", "changes in size"),
     "product": (lambda a, b, e, rng: a * b + e, "interactions", "interacts with"),
     "zeros": (
@@ -55,7 +60,7 @@ def test_each_effect_gets_its_family_and_says_so(effect, rng):
 def test_units_and_column_order_change_nothing(effect, rng):
     data = table(effect, rng, 300)
     changed = data.assign(a=1e3 * data["a"] + 7)[["y", "b", "a"]]
-    if effect != "choice":
+    if effect not in ("choice", "counts", "overdispersed"):
         changed["y"] *= 1e-3
     first, second = (verify_dag(each, "a -> y <- b", **QUICK) for each in (data, changed))
     assert second.models["y"].family == first.models["y"].family
@@ -157,3 +162,12 @@ def test_no_rival_is_named_on_the_evidence_of_a_few_groups(rng):
         x = a + 0.2 * first
         data = {"x": x, "y": np.exp(0.7 * x + 0.7 * b + 0.15 * second)}
         assert verify_dag(data, "x -> y", groups=group, **QUICK).rival is None
+
+
+def test_a_true_arrow_seldom_loses_to_a_rival_that_is_as_good(rng):
+    def loses():
+        x = rng.normal(size=300)
+        data = {"x": x, "y": 1 / (1 + np.exp(-x - 0.5 * rng.standard_t(6, 300)))}
+        return verify_dag(data, "x -> y", **QUICK | {"rng": rng}).rival is not None
+
+    assert sum(loses() for _ in range(60)) <= 3

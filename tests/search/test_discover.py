@@ -166,3 +166,12 @@ def test_no_arrow_is_turned_by_how_a_column_was_measured(pair, rng):
     found = [discover(PAIRS[pair](rng), verify=False, rng=0, workers=1) for _ in range(30)]
     assert all(each.dag.edges for each in found)
     assert sum(("y", "x") in set(f.dag.edges) - set(f.undecided) for f in found) <= 1
+
+
+@pytest.mark.parametrize("form", ["additive", "spread", "interaction", "counts", "ceiling"])
+def test_scoring_only_the_promising_sets_changes_nothing(form, rng, monkeypatch):
+    data = random_model(form, rng, 6, 8, 500)[0]
+    lazy = discover(data, verify=False, rng=0)
+    monkeypatch.setattr("causalanm.search.by_score._REACH", 1e9)
+    eager = discover(data, verify=False, rng=0)
+    assert (lazy.graph, lazy.undecided) == (eager.graph, eager.undecided)

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jit import compiled
-from causalanm.compute.lanes import accumulate, aligned_zeros, exp2_negative, load, store, zeros
+from causalanm.compute.lanes import (
+    accumulate,
+    aligned_zeros,
+    exp2_negative,
+    load,
+    store,
+    total,
+    zeros,
+)
 
 # Rows handled at once: enough independent work to hide the latency of the exponential.
 _TILE = 32
@@ -25,7 +33,7 @@ def _sum_pairs(
     coordinates: NDArray[np.floating],
     owners: NDArray[np.intp],
     orders: NDArray[np.int32],
-    whole_rows: bool,
+    by_row: bool,
     rows: NDArray[np.floating],
     slabs: NDArray[np.floating],
     sums: NDArray[np.float64],
@@ -39,14 +47,13 @@ def _sum_pairs(
             for a in range(n):
                 rows[c, a] = coordinates[c, np.uint32(orders[resample, owners[c], a])]
         for tile in range(0, n, _TILE):
-            start = 0 if whole_rows else tile
+            start = tile
             while start < n:
                 # A tile meets its own rows in both orders, so they form a run of their own.
                 length, source = _RUN, _ZERO
                 if start == tile:
                     length, source = _TILE, _MASKED
-                room = (tile if start < tile else n) - start
-                length = length if length < room else room
+                length = length if length < n - start else n - start
                 for c in range(0, last, 2):
                     xs, ys = rows[c, start:], rows[c + 1, start:]
                     x = load(rows, c * stride + tile, _TILE)
@@ -57,7 +64,8 @@ def _sum_pairs(
                         store(slabs, _PARTIAL + b * _TILE, distance)
                     source = _PARTIAL
                 xs, ys, zs = rows[last, start:], rows[last + 1, start:], rows[depth - 1, start:]
-                run = zeros(rows, _TILE)
+                run, others = zeros(rows, _TILE), sums[resample, start if by_row else 0 :]
+                mirrored = by_row and start != tile
                 for b in range(length):
                     dx = load(rows, last * stride + tile, _TILE) - xs[b]
                     dy = load(rows, (last + 1) * stride + tile, _TILE) - ys[b]
@@ -65,10 +73,13 @@ def _sum_pairs(
                     if odd:
                         dz = load(rows, (depth - 1) * stride + tile, _TILE) - zs[b]
                         distance = distance + dz * dz
-                    run = run + exp2_negative(distance)
-                if not whole_rows and start != tile:
+                    kernel = exp2_negative(distance)
+                    run = run + kernel
+                    if mirrored:
+                        others[b] += total(kernel)
+                if not by_row and start != tile:
                     run = run + run
-                accumulate(sums, resample * sums.shape[1] + (tile if whole_rows else 0), run)
+                accumulate(sums, resample * sums.shape[1] + (tile if by_row else 0), run)
                 start += length
 
 
@@ -76,7 +87,7 @@ def _sums(
     coordinates: NDArray[np.floating],
     owners: NDArray[np.intp],
     orders: NDArray[np.int32],
-    whole_rows: bool,
+    by_row: bool,
 ) -> NDArray[np.float64]:
     n_coordinates, n = coordinates.shape
     padded = -(-n // _TILE) * _TILE
@@ -86,8 +97,8 @@ def _sums(
     slabs = aligned_zeros((3 * _RUN, _TILE), coordinates.dtype)
     # The diagonal's ones would swamp the tiny products of many kernels, so they are masked.
     np.fill_diagonal(slabs[_RUN:], _FAR)
-    sums = np.zeros((len(orders), padded if whole_rows else _TILE))
-    _sum_pairs(coordinates, owners, orders, whole_rows, rows, slabs, sums)
+    sums = np.zeros((len(orders), padded if by_row else _TILE))
+    _sum_pairs(coordinates, owners, orders, by_row, rows, slabs, sums)
     return sums
 
 

@@ -31,8 +31,7 @@ class Reordering:
         return list(filter(None, (variable.seen_by(scheme) for variable in self._variables)))
 
     def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
-        orders = scheme.orders(self._seed, resamples, range(width), self.n_rows)
-        return scheme.orders_in_view(orders)
+        return scheme.orders_in_view(self._seed, resamples, range(width), self.n_rows)
 
 
 def resample(

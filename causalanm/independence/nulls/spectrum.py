@@ -70,8 +70,3 @@ def factor_weights(factors: Sequence[Factor]) -> Floats:
     products = Products([factor.strengths for factor in factors], range(d), _N_PRODUCTS + 4 * d)
     *_, covariance = products.fold(terms, _joined)
     return np.asarray(np.linalg.eigvalsh(covariance)[-_N_LEADING:], np.float64)
-
-
-def leading_weights(variables: Sequence[Variable]) -> Floats:
-    """`factor_weights` of the variables' own factors."""
-    return factor_weights([variable.factor for variable in variables])

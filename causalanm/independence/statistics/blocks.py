@@ -21,6 +21,9 @@ from causalanm.independence.statistics.dhsic import (
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import standardised
 
+# In batches of resamples.
+_MOST_REMEMBERED = 32
+
 
 def pooled(block: Sequence[Variable]) -> list[Variable]:
     """The block's factors: median-rule variables, standardised, share one median bandwidth."""
@@ -76,3 +79,25 @@ class RegroupedHSIC(Statistic):
     def value(self) -> float:
         orders = unchanged(len(self.variables), self.n)
         return non_negative(self._terms(orders, np.float64)[0][0])
+
+
+class Remembering(Statistic):
+    """A statistic that is computed once for row orders that recur, as from one DAG to the next."""
+
+    def __init__(self, statistic: Statistic) -> None:
+        super().__init__(statistic.variables, statistic.label)
+        self._statistic = statistic
+        self._known: dict[bytes, tuple[Orders, tuple[Floats, Floats]]] = {}
+
+    @property
+    def value(self) -> float:
+        return self._statistic.value
+
+    def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
+        own = orders[:, : len(self.variables)]
+        known = self._known.get(key := own[0].tobytes())
+        if known is None or not np.array_equal(known[0], own):
+            known = own.copy(), self._statistic._varying(orders)
+            if len(self._known) < _MOST_REMEMBERED:
+                self._known[key] = known
+        return known[1]

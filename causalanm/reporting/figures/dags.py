@@ -143,6 +143,8 @@ def plot_dag(dag: GraphLike, title: str = "") -> Figure:
 
 
 def verdict_title(result: "Verification") -> str:
+    if result.rival_graph:
+        return f"Rejected for the direction of its arrows\n{result.n_rows:,} rows"
     return (
         f"{result.verdict.capitalize()} at the {format_level(result.alpha)} level\n"
         f"p = {format_pvalue(result.pvalue)}, {result.n_rows:,} rows"
@@ -157,10 +159,8 @@ def plot_discovery(result: "Discovery") -> Figure:
     """The width of an edge shows its stability, if that was measured."""
     styles: dict[Edge, dict[str, Any]] = {}
     for edge in result.graph.edges:
-        share, style = result.stability.get(edge, 0), {}
+        share, style = result.support(edge), {}
         if edge in result.undecided:
-            # As in the report, an edge without a direction counts whichever way it was found.
-            share += result.stability.get(edge[::-1], 0)
             style = {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
         styles[edge] = {"linewidth": 0.4 + 2 * share if result.n_subsamples else 1, **style}
     checked = result.verification

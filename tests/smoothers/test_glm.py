@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from causalanm.smoothers.entropy import entropy
-from causalanm.smoothers.logistic import LogisticFit, MultinomialFit, expit
+from causalanm.smoothers.glm import LogisticFit, MultinomialFit, expit
 from causalanm.smoothers.terms import NO_TERMS
 
 
@@ -26,7 +26,9 @@ def test_refit_solves_the_penalised_likelihood_equations(rng):
 
 def test_separable_data_stay_finite(rng):
     x = rng.normal(size=(1, 100))
-    chances = expit(LogisticFit(x, x[0] > 0, 0 * x[0], curved=True).logits(np.array([[-0.5, 0.5]])))
+    chances = expit(
+        LogisticFit(x, x[0] > 0, 0 * x[0], curved=True).predictor(np.array([[-0.5, 0.5]]))
+    )
     assert 0 < chances[0] < 0.05 < 0.95 < chances[1] < 1
 
 
