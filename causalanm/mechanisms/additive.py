@@ -11,7 +11,13 @@ from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.mechanism import Draw, Mechanism
 from causalanm.resampling.streams import permutations
 from causalanm.smoothers.entropy import entropy
-from causalanm.smoothers.fit import MOST_BATCHED_CELLS, Fitter, over_resamples
+from causalanm.smoothers.fit import (
+    MOST_BATCHED_CELLS,
+    Fitter,
+    continued,
+    over_resamples,
+    within_range,
+)
 from causalanm.smoothers.location_scale import LocationScaleFit
 from causalanm.tables.scaling import robust_spread, rounded
 
@@ -23,8 +29,6 @@ _IMPOSSIBLE_ROUNDING_ERROR = 1.3
 # Children of a rounded cause share its rounding error, by an amount that rests on their slopes.
 # Rounding flattens those, and few rows leave them uncertain, so resamples magnify the error.
 _BLUR, _BLUR_OF_FEW_ROWS = 1.03, 1.3
-# The share of a parent's range whose trend a prediction continues.
-_LAST_STRETCH = 0.25
 
 
 class Additive(Mechanism):
@@ -115,21 +119,11 @@ class Additive(Mechanism):
         return self.fit.predict(parents)
 
     def continued(self, parents: Floats) -> tuple[Floats, Floats]:
-        """The centre and the spread. Past the data, a chosen form follows its last trend.
-
-        An undersmoothed spline's own slope at its very end is mostly noise.
-        """
+        """The centre and the spread. Past the data, a chosen form follows its last trend."""
         if not self._chosen:
             return self.centre(parents), self.spread(parents)
-        low, high = self._parents.min(axis=1), self._parents.max(axis=1)
-        inside = parents.clip(low[:, None], high[:, None])
-        centre = at_edge = self.centre(inside)
-        for feature in np.flatnonzero((parents != inside).any(axis=1) & (high > low)):
-            excess, back = parents[feature] - inside[feature], inside.copy()
-            stretch = _LAST_STRETCH * (high[feature] - low[feature])
-            back[feature] -= stretch * np.sign(excess)
-            centre = centre + np.abs(excess) / stretch * (at_edge - self.centre(back))
-        return centre, self.spread(inside)
+        inside = within_range(self._parents, parents)
+        return continued(self.centre, self._parents, parents), self.spread(inside)
 
     def mean(self, parents: Floats) -> Floats:
         centre, spread = self.continued(parents)

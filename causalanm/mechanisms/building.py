@@ -16,6 +16,7 @@ from causalanm.mechanisms.discrete import Discrete
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.hurdle import Hurdle
 from causalanm.mechanisms.mechanism import Mechanism, Source
+from causalanm.mechanisms.strata import Strata
 from causalanm.mechanisms.transformed import Rescaling, Transformed
 from causalanm.smoothers.fit import Fitter
 from causalanm.smoothers.gam import GamFit
@@ -23,7 +24,7 @@ from causalanm.smoothers.humps import allowing_for_humps
 from causalanm.smoothers.jumps import with_jumps
 from causalanm.smoothers.location_scale import LocationScaleFit, spread_scores
 from causalanm.smoothers.series import orthonormal
-from causalanm.smoothers.terms import NO_TERMS, Link, Product, Terms
+from causalanm.smoothers.terms import Link, Product, Terms
 from causalanm.tables.coding import Coding
 
 ROBUST_GAM = partial(GamFit, robust=True, undersmoothed=True)
@@ -33,6 +34,8 @@ _ROWS_FOR_A_FUNCTION = (150, 1500, 6000)
 # A level tells about a third as much as a measurement.
 _DISCRETE_WORTH = 1 / 3
 _ROWS_PER_PRODUCT, _MOST_PRODUCTS = 12, 120
+# The fewest functions of a spline.
+_CUBIC = 4
 # In nats.
 _SPREAD_GAIN = 2.0
 # In roots of the number of values: by how much another family may beat counts by chance.
@@ -85,10 +88,17 @@ class Builder:
                 break
         return tuple(term for term in terms[:_MOST_PRODUCTS] if min(term.counts))
 
+    def _plain_terms(self, form: Form) -> Terms:
+        caps = (
+            (int(self._features[place][0]), _CUBIC + round(math.sqrt(n_groups) / 4))
+            for place, n_groups in form.few_groups
+        )
+        return Terms(caps=tuple(caps))
+
     def _terms(self, form: Form, y: Floats) -> Terms:
-        terms = Terms(products=self._products(form, 1.0))
+        terms = replace(self._plain_terms(form), products=self._products(form, 1.0))
         if form.link:
-            additive = GamFit(self._parents, y, robust=True)
+            additive = GamFit(self._parents, y, robust=True, terms=self._plain_terms(form))
             index = y - additive.residuals
             terms = replace(terms, link=Link(additive.predict, (index.min(), index.max())))
         if jumps := [(int(self._features[place][0]), at) for place, at in form.jumps]:
@@ -141,15 +151,15 @@ class Builder:
     def _discrete(self, form: Form, y: Floats) -> Discrete:
         """The series fits overrate interactions where the levels hardly overlap, so these check."""
         fit = partial(Discrete, self._parents, y, self._uniforms, self.steps, multinomial=True)
-        plain = fit()
+        plain = fit(terms=(terms := self._plain_terms(form)))
         if not (products := self._products(form, _DISCRETE_WORTH)):
             return plain
-        rich = fit(terms=Terms(products=products))
+        rich = fit(terms=replace(terms, products=products))
         rich.form = Form("levels", form.pairs)
         return max(plain, rich, key=_penalised)
 
     def _hurdle(self, form: Form, y: Floats, lump: float, beyond: Mask) -> Mechanism:
-        gate = self._discrete(Form("levels", form.lump_pairs), beyond.astype(np.float64))
+        gate = self._discrete(replace(form, pairs=form.lump_pairs), beyond.astype(np.float64))
         rest, inner = replace(form, lump=None, lump_pairs=()), self._uniforms[::-1]
         on_rest = Builder(self._parents[:, beyond], inner[:, beyond], self._own, self._theirs)
         first = on_rest._of_form(rest, y[beyond])
@@ -181,18 +191,25 @@ class Builder:
 
     def _counts(self, form: Form, y: Floats, blurred: Mask) -> Counts:
         fit = partial(Counts, self._parents, y, self._uniforms, self._own, blurred)
-        plain = fit(NO_TERMS)
+        plain = fit(terms := self._plain_terms(form))
         if not (products := self._products(form, 1.0)):
             return plain
-        rich = fit(Terms(products=products))
+        rich = fit(replace(terms, products=products))
         rich.form = Form("counts", form.pairs)
         return max(plain, rich, key=_penalised)
 
-    def build(self, form: Form, y: Floats) -> Mechanism:
+    def _or_counts(self, form: Form, y: Floats, mechanism: Mechanism) -> Mechanism:
         """The quick scores take counts for another family, which their own law may beat."""
-        mechanism = self._of_form(form, y)
-        if form == Form() or form.jumps or not could_be_counts(y, self._own):
+        if form.jumps or not could_be_counts(y, self._own):
             return mechanism
         counts = self._counts(form, y, mechanism.blurred)
-        slack = _COUNTS_SLACK * math.sqrt(len(np.unique(y)))
+        slack = _COUNTS_SLACK * math.sqrt(len(np.unique(y))) * (form != Form())
         return counts if _penalised(counts) + slack > _penalised(mechanism) else mechanism
+
+    def build(self, form: Form, y: Floats) -> Mechanism:
+        mechanism = self._or_counts(form, y, self._of_form(form, y))
+        discrete_parents = all(each.support is not None for each in self._theirs)
+        if self._own.support is None and discrete_parents:
+            strata = Strata(self._parents, y, self._uniforms, mechanism)
+            return strata if strata.needed else mechanism
+        return mechanism

@@ -9,17 +9,27 @@ from causalanm.compute.arrays import Floats, Mask
 from causalanm.compute.jit import compiled
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Draw, Mechanism, Source
-from causalanm.smoothers.fit import side_by_side
+from causalanm.smoothers.entropy import ColumnEntropy
+from causalanm.smoothers.fit import continued, side_by_side
 from causalanm.smoothers.glm import LARGEST_MEAN, CountFit
+from causalanm.smoothers.series import COEFFICIENT_PENALTY
 from causalanm.smoothers.terms import Terms
-from causalanm.smoothers.transformation import Ranks
 from causalanm.tables.coding import Coding
 
+# The fewest rows that show a ceiling.
+_PILE = 5
+_SPARSE = 0.04
 _LARGEST_DRAW = 100 * LARGEST_MEAN
+# A trend that is continued past the data stops at a mean of a thousand million.
+_LARGEST_LOG = math.log(1e9)
 
 
 def could_be_counts(y: Floats, coding: Coding) -> bool:
+    """Small whole numbers that do not pile up at a ceiling."""
     raw = coding.restore(y)
+    highest, *below = np.unique(raw, return_counts=True)[1][:-4:-1]
+    if highest >= max(_PILE, 1.2 * max(below, default=0)):
+        return False
     whole = raw.min() >= 0 and raw.max() <= LARGEST_MEAN and np.array_equal(raw, np.rint(raw))
     return bool(whole and coding.support is None)
 
@@ -57,6 +67,32 @@ def quantiles(means: Floats, dispersion: float, shares: Floats) -> tuple[Floats,
     return counts, (shares - below) / (own + 1e-300)
 
 
+def _own_loss(counts: Floats, uniforms: Floats) -> float:
+    """Minus the log likelihood of the column's own law, which its observed shares would flatter.
+
+    Grassberger's (2003) estimate serves, unless many values occur only once.
+    """
+    from scipy.special import digamma
+
+    times = np.unique(counts, return_counts=True)[1]
+    if np.count_nonzero(times == 1) > _SPARSE * len(counts):
+        spread = counts.std()
+        return len(counts) * (ColumnEntropy((counts + uniforms) / spread).own + math.log(spread))
+    logs = digamma(times) + (-1.0) ** times * (digamma((times + 1) / 2) - digamma(times / 2)) / 2
+    return float(times @ (math.log(len(counts)) - logs))
+
+
+def _gain(counts: Floats, uniforms: Floats, chances: Floats) -> float:
+    return float(np.log(chances.clip(min=1e-9)).sum()) + _own_loss(counts, uniforms)
+
+
+def count_gain(parents: Floats, counts: Floats, uniforms: Floats) -> float:
+    """The penalised log likelihood above that of the column alone, as the series fits give it."""
+    fit = CountFit(parents, counts)
+    chances = intervals(fit.means(parents), fit.dispersion, counts)[1]
+    return _gain(counts, uniforms, chances) - COEFFICIENT_PENALTY * fit.dof
+
+
 class Counts(Mechanism):
     """No transformation gives counts noise of one shape, and thousands of rows show that."""
 
@@ -75,15 +111,13 @@ class Counts(Mechanism):
 
         counts, self._scale, self.blurred = coding.restore(y), coding.scale, blurred
         self._fit = fit = CountFit(parents, counts, terms)
-        self._range = parents.min(axis=1)[:, None], parents.max(axis=1)[:, None]
+        self._parents = parents
         means = fit.means(parents)
         below, own = intervals(means, fit.dispersion, counts)
         self.residuals = ndtri(np.clip(below + uniforms[0] * own, 1e-9, 1 - 1e-9))
         self.dof, self._calibration = fit.dof + 1, counts.mean() / means.mean()
-        # The column's own shares flatter it by half a nat for each value.
-        ranks = Ranks(y, uniforms[0])
-        gain = np.log(own.clip(min=1e-9)).sum() + ranks.own_loss + len(ranks.counts) / 2
-        self._log_likelihood = Source(y, coding, uniforms).log_likelihood + float(gain)
+        gain = _gain(counts, uniforms[0], own)
+        self._log_likelihood = Source(y, coding, uniforms).log_likelihood + gain
         self._noise = (np.argsort(np.argsort(self.residuals)) + 0.5) / len(y)
 
     @property
@@ -91,15 +125,22 @@ class Counts(Mechanism):
         return self._log_likelihood
 
     def _means(self, parents: Floats) -> Floats:
-        """Past the data they stay as they are, since an exponential trend would run away."""
-        return self._calibration * self._fit.means(parents.clip(*self._range))
+        logs = continued(self._fit.log_means, self._parents, parents)
+        return self._calibration * np.exp(np.minimum(logs, _LARGEST_LOG))
 
     def mean(self, parents: Floats) -> Floats:
         return self._scale.apply(self._means(parents))
 
     def sample(self, parents: Floats, rng: np.random.Generator) -> Floats:
-        shares = rng.random(parents.shape[1:])
-        return self._scale.apply(quantiles(self._means(parents), self._fit.dispersion, shares)[0])
+        from scipy import stats
+
+        means, dispersion = self._means(parents), self._fit.dispersion
+        law = (
+            stats.nbinom(1 / dispersion, 1 / (1 + dispersion * means))
+            if dispersion
+            else stats.poisson(means)
+        )
+        return self._scale.apply(law.ppf(rng.random(len(means))))
 
     def draw(self, parents: Floats, exact_parents: Floats, rows: NDArray[np.int32]) -> Draw:
         fit, shares = self._fit, self._noise.take(rows).ravel()

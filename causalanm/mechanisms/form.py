@@ -1,9 +1,9 @@
 """Which family a node's mechanism belongs to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-Scale = Literal["identity", "log", "monotone", "counts", "levels"]
+Scale = Literal["identity", "log", "monotone", "counts", "strata", "levels"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,8 @@ class Form:
     scale: Scale = "identity"
     """What h is. "monotone" is any rising function, under which a tied value is an interval.
 
-    "counts" are Poisson or negative binomial, and f is the log of their mean.
+    "counts" are Poisson or negative binomial, and f is the log of their mean. With "strata",
+    the node has a distribution of its own for each combination of its discrete parents.
     """
     pairs: tuple[tuple[int, int], ...] = ()
     """The parents that interact."""
@@ -30,6 +31,8 @@ class Form:
     """A standard value, such as that of zero, which has a chance of its own beside the rest."""
     lump_pairs: tuple[tuple[int, int], ...] = ()
     """The parents that interact in that chance."""
+    few_groups: tuple[tuple[int, int], ...] = field(default=(), compare=False)
+    """A parent that is set for whole groups of rows, and the number of those."""
 
     @property
     def interacts(self) -> bool:
@@ -39,6 +42,7 @@ class Form:
         parts = {
             "discrete": self.scale == "levels",
             "counts": self.scale == "counts",
+            "stratified": self.scale == "strata",
             "hurdle": self.lump is not None,
             "transformation": self.scale in ("log", "monotone"),
             "changing spread": self.spread,

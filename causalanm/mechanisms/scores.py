@@ -35,6 +35,8 @@ _CAP = 4.0
 _NEARLY_NORMAL = 0.985
 # Noise is two branches if its `flatness` is below this; that of uniform noise is 1.8.
 _BRANCHING = 1.6
+# The share of a column's variance that a quick look may miss for want of the right scale.
+_MISFIT = 0.02
 _KNOTS, _DRAWS, _ROUNDS, _FINAL_ROUNDS = 8, 2, 2, 8
 _SPREAD_FUNCTIONS, _WIDEST_LOG_SPREAD = 4, 3.0
 
@@ -66,6 +68,22 @@ class Regressors:
     def spread(self) -> SeriesFits:
         short = [each[:_SPREAD_FUNCTIONS] for each in self._functions]
         return SeriesFits(short, self.n, interactions=False)
+
+    def spread_promise(self, sets: Indices, residuals: NDArray[np.floating]) -> Floats:
+        """Roughly what a changing spread would gain; more, if the parents are correlated."""
+        sizes = np.sqrt(np.abs(residuals))
+        sizes -= sizes.mean(axis=1, keepdims=True)
+        squares = (sizes @ self._leading.T).reshape(len(sets), self.n_candidates, -1) ** 2
+        explained = np.take_along_axis(squares.sum(axis=2), sets, axis=1).sum(axis=1)
+        share = (explained / (self.n * np.einsum("ij,ij->i", sizes, sizes) + 1e-20)).clip(max=0.9)
+        return np.asarray(self.n * share / (1 - share), np.float64)
+
+    @cached_property
+    def _leading(self) -> NDArray[np.float32]:
+        leading = np.zeros((self.n_candidates, _SPREAD_FUNCTIONS, self.n), np.float32)
+        for own, functions in zip(leading, self._functions, strict=True):
+            own[: len(functions)] = functions[:_SPREAD_FUNCTIONS]
+        return leading.reshape(-1, self.n)
 
     def further_pairs(self, residuals: Floats, pairs: Sequence[Pair]) -> list[Pair]:
         """The pairs of all the candidates whose products explain some of `residuals`.
@@ -239,14 +257,22 @@ class OrderedScores:
         fit = self._regressors.mean.fit(sets, y, robust=True)
         return len(y) * (entropy(y) - entropy(fit.residuals)) - fit.penalties
 
-    def first_look(self, sets: Indices) -> Floats:
-        """A quick gain, which is enough to tell whether each parent is of any use."""
-        if "identity" not in self._plain:
-            return self.on_normal_scores(sets).gains
-        gains = self.on_plain_scale(sets, "identity").gains
-        return (
-            gains if self._nearly_normal else np.maximum(gains, self.on_normal_scores(sets).gains)
-        )
+    def first_look(self, sets: Indices) -> tuple[Floats, Floats]:
+        """A quick gain, which tells whether each parent is of use, and what families may add."""
+        if "identity" not in self._plain or self._ranks.coarse:
+            quick = [self.on_plain_scale(sets, "identity")] if self._plain else []
+            gains = np.max([each.gains for each in (*quick, self.on_normal_scores(sets))], axis=0)
+            return gains, np.full(len(sets), np.inf)
+        plain = self.on_plain_scale(sets, "identity")
+        gains, spread = plain.gains, self._regressors.spread_promise(sets, plain.residuals)
+        if not self._nearly_normal:
+            ranked = self.on_normal_scores(sets)
+            theirs = self._regressors.spread_promise(sets, ranked.residuals)
+            best = np.maximum(gains + spread, ranked.gains + theirs)
+            gains = np.maximum(gains, ranked.gains)
+            spread = best - gains
+        n = self._regressors.n
+        return gains, spread + n / 2 * _MISFIT * np.exp(2 * gains / n)
 
     @cached_property
     def _nearly_normal(self) -> bool:

@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from causalanm.compute.arrays import Floats, Indices, Mask
+from causalanm.mechanisms.counts import could_be_counts, count_gain
 from causalanm.mechanisms.discrete import MOST_CHOICES, splits
 from causalanm.mechanisms.form import Form, Scale
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.scores import OrderedScores, Regressors, Scored
 from causalanm.smoothers.humps import may_have_humps
 from causalanm.smoothers.transformation import Ranks
+from causalanm.tables.coding import stacked_features
 
 Parents = tuple[int, ...]
 """Canonical positions, in rising order."""
@@ -23,6 +25,9 @@ DECISIVE = 10.0
 SETTLING_MARGIN, _LOSS_PER_ROW = 5.0, 0.001
 # In nats: what a family must gain over a simpler one to be chosen, and a hurdle's penalty.
 _MARGIN, _HURDLE_PENALTY = 3.0, 4.0
+_STRATA_PENALTY = 2.0
+# In nats a row: the gain from which a transformation follows counts much worse than their own law.
+_STRONG = 0.6
 # A lump has this share of the rows and a fifth more than the next value, and leaves enough rows.
 _SMALLEST_LUMP, _FEWEST_BESIDE_A_LUMP = 0.05, 30
 # A logarithm differs enough from the values if the largest is this many times the smallest.
@@ -137,26 +142,56 @@ class Selection:
         return gains
 
     def _gains(self, sets: Indices, thorough: bool) -> Floats:
+        promise = np.zeros(len(sets))
+
         def of(scores: OrderedScores) -> Floats:
-            return scores.gains(sets) if thorough else scores.first_look(sets)
+            if thorough:
+                return scores.gains(sets)
+            gains, more = scores.first_look(sets)
+            np.maximum(promise, more, out=promise)
+            return gains
 
         if not (self._flexible or self._discrete) and self._ordered:
-            return self._ordered.additive_gains(sets)
+            return np.array([self._ordered.additive_gains(sets), promise])
         options = [of(self._ordered)] if self._ordered else []
         if self._discrete:
             options += [sum(map(of, self._halvings), np.zeros(len(sets))), self._table_gains(sets)]
         if self._lump is not None:
             options.append(of(self._hurdle[0]) + of(self._hurdle[1]) - _HURDLE_PENALTY)
-        return np.max(options, axis=0) - self._penalties[sets].sum(axis=1)
+        gains = np.max(options, axis=0) - self._penalties[sets].sum(axis=1)
+        if thorough and self._flexible and not self._discrete:
+            parents = map(tuple, self._candidates[sets].tolist())
+            gains = np.array(list(map(self._with_costly_families, parents, gains.tolist())))
+        return np.array([gains, promise])
+
+    def _with_costly_families(self, parents: Parents, quick: float) -> float:
+        """The series fits miss these, and a reversed edge would gain by that."""
+        sample, node = self._sample, self._node
+        if len(parents) == 1 and sample.codings[parents[0]].support is not None:
+            # With a law of its own in each level, by Bayes' rule, the gain is that of the reverse.
+            return max(quick, gain(sample, parents[0], (node,), flexible=True) - _STRATA_PENALTY)
+        if quick < _STRONG * sample.n or not self._could_be_counts:
+            return quick
+        theirs = [sample.codings[parent] for parent in parents]
+        features = stacked_features(theirs, sample.values[list(parents)], sample.n)
+        counts = self._coding.restore(sample.values[node])
+        return max(quick, count_gain(features, counts, sample.uniforms[node]))
+
+    @cached_property
+    def _could_be_counts(self) -> bool:
+        return could_be_counts(self._sample.values[self._node], self._coding)
 
     def gains(self, sets: Sequence[Parents], *, thorough: bool) -> Floats:
-        """For sets of one size. Unless `thorough`, only the quickest families are tried."""
+        """Two rows, for sets of one size: their gains, and what families not tried may add.
+
+        Unless `thorough`, only the quickest families are tried.
+        """
         size, step = len(sets[0]), max(1, _BATCH_CELLS // self._sample.n)
         if not size or len(self._ranks.counts) < 2:
-            return np.zeros(len(sets))
+            return np.zeros((2, len(sets)))
         local = np.searchsorted(self._candidates, np.array(sets, np.intp))
         starts = range(0, len(sets), step)
-        return np.concatenate([self._gains(local[i : i + step], thorough) for i in starts])
+        return np.hstack([self._gains(local[i : i + step], thorough) for i in starts])
 
     def noise(self, parents: Parents) -> tuple[Floats, Floats]:
         """A continuous node's fitted values and residuals, in the simplest family that fits."""
@@ -240,6 +275,6 @@ def gain(sample: Sample, node: int, parents: Parents, *, flexible: bool) -> floa
 
     def compute() -> float:
         selection = Selection(sample, node, parents, flexible=flexible)
-        return float(selection.gains([parents], thorough=True)[0])
+        return float(selection.gains([parents], thorough=True)[0, 0])
 
     return sample.kept(("gain", node, parents, flexible), compute) if parents else 0.0

@@ -1,6 +1,6 @@
 """Each (node, parent set) fitted once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from causalanm.errors import InputError, listing
 from causalanm.independence.kernels.variables import Points
 from causalanm.mechanisms.building import with_stand_ins
 from causalanm.mechanisms.choice import Regressor
+from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import chosen_form
@@ -23,6 +24,8 @@ from causalanm.tables.scaling import Scale
 
 # In robust standard deviations: a range of residuals below this is the error of the fit.
 _NO_NOISE = 1e-4
+# A parent with less than this share of its variance within the groups is set for whole groups.
+_LITTLE_WITHIN = 0.02
 _PLAIN = Coding("", Scale(0.0, 1.0), (), None, 0.0)
 
 
@@ -90,6 +93,17 @@ class FitCache:
         continuous = nodes.codings[node].support is None
         return group_levels(effect, causes, self._groups, known, robust=continuous)
 
+    def _form(self, node: int, parents: tuple[int, ...]) -> Form:
+        form, labels = chosen_form(self.sample, node, parents), self.nodes.groups
+        if labels is None or self._groups is not None:
+            return form
+        groups, values = Grouping(labels), self.nodes.values[list(parents)]
+        within = groups.centred(values).var(axis=1) / values.var(axis=1)
+        places = np.flatnonzero(within < _LITTLE_WITHIN).tolist()
+        # A jump or a wiggle in such a parent would only follow one group's own level.
+        jumps = tuple(jump for jump in form.jumps if jump[0] not in places)
+        return replace(form, jumps=jumps, few_groups=tuple((p, len(groups.sizes)) for p in places))
+
     def _mechanism(self, node: int, parents: tuple[int, ...], covariates: Floats) -> Mechanism:
         nodes = self.nodes
         x = np.concatenate([nodes.features(parents), covariates])
@@ -99,7 +113,7 @@ class FitCache:
         known = nodes.known([node, *parents])
         form = None
         if parents and self.regressor.chooses_forms:
-            form = chosen_form(self.sample, node, parents)
+            form = self._form(node, parents)
         if parents and not known.all():
             # Where an outlier takes part, the node is generated from the fit to the other rows.
             first = self.regressor.fit(x[:, known], y[known], uniforms[:, known], *codings, form)

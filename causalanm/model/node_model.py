@@ -32,8 +32,8 @@ class NodeModel:
     Attributes
     ----------
     family : str
-        "additive", or what else the node has, joined by " + ": "discrete", "counts", "hurdle",
-        "transformation", "changing spread" and "interactions".
+        "additive", or what else the node has, joined by " + ": "discrete", "counts",
+        "stratified", "hurdle", "transformation", "changing spread" and "interactions".
     description : str
         The fit in plain words.
     """
@@ -126,7 +126,7 @@ class NodeModel:
         """The fitted pyGAM model or copy of your regressor, for a continuous node with parents.
 
         It predicts from `features`: your regressor in the data's units, and the built-in model in
-        standard ones, on the transformed scale if there is one.
+        standard ones, on the transformed scale if there is one. Counts and strata have none.
         """
         return self._mechanism.estimator
 

@@ -14,7 +14,6 @@ from causalanm.tables.coding import Coding
 _SETBACK = 0.15
 # In standard errors of the mean: the spread of a curve, and the setback, that chance can give.
 _FLAT_ERRORS, _SETBACK_ERRORS = 4.0, 2.5
-_LARGEST_USUAL_COUNT = 200
 # A bound holds this share of the rows, and this many times as many as a usual value.
 _BOUND_SHARE, _BOUND_RATIO = 0.02, 5
 # Slopes of a transformation that differ by this factor show its shape.
@@ -35,6 +34,7 @@ class Summary:
     pairs: tuple[tuple[Hashable, Hashable], ...] = ()
     link: bool = False
     spread: bool = False
+    strata: bool = False
     level: Hashable | None = None
     """Of two labels, the one whose chance the trends describe."""
 
@@ -44,14 +44,10 @@ def _kind(coding: Coding, values: Floats, mechanism: Mechanism) -> str:
         if len(coding.support) == 2:
             return "two levels"
         return "categories" if coding.levels and not coding.ordered else "ordered levels"
-    if mechanism.form.scale == "counts":
-        return "counts"
     raw = coding.restore(values)
-    whole = raw.min() >= 0 and np.array_equal(raw, np.rint(raw))
-    unbounded = np.median(raw) <= _LARGEST_USUAL_COUNT and _bound(coding, values, -1) is None
-    skewed = np.mean((raw - raw.mean()) ** 3) > 0
-    counts = whole and unbounded and skewed and mechanism.form.scale != "identity"
-    return "counts" if counts else "measurements"
+    from_zero = raw.min() == 0 and np.array_equal(raw, np.rint(raw)) and raw.mean() > np.median(raw)
+    likely = from_zero and _bound(coding, values, -1) is None and mechanism.form.scale != "identity"
+    return "counts" if likely or mechanism.form.scale == "counts" else "measurements"
 
 
 def _setback(curve: Floats) -> float:
@@ -136,5 +132,6 @@ def summarise(
         pairs,
         form.link,
         form.spread,
+        form.scale == "strata",
         coding.levels[1] if len(coding.levels) == 2 else None,
     )

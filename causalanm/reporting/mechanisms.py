@@ -25,7 +25,7 @@ _TRENDS = {
     "peak": "rising and then falling with",
     "trough": "falling and then rising with",
     "mixed": "depending on",
-    "flat": "on average hardly changing with",
+    "flat": "on average not clearly changing with",
 }
 
 
@@ -57,6 +57,8 @@ def _phrases(summary: "Summary") -> Iterator[str]:
         yield "where the causes' effects do not simply add up"
     if summary.spread:
         yield "with noise that changes in size"
+    if summary.strata:
+        yield "with a distribution of its own at each level"
 
 
 def describe(summary: "Summary") -> str:

@@ -16,7 +16,7 @@ MOST_NODES_EXACTLY = 15
 _EXACT_REACH, _SCREENED_REACH = (3, 250), (1, 40)
 _MOST_REFINEMENTS = 5
 # In nats: how far a DAG may seem to trail the best, and still be scored in all families.
-_REACH, _REACH_PER_ROW = 30.0, 0.08
+_REACH, _REACH_PER_ROW = 20.0, 0.03
 
 
 class ScoreSearch:

@@ -83,8 +83,9 @@ class ParentSets:
         self._flexible = flexible
         self._first_looks: dict[Parents, float] = {}
         self._costs: dict[Parents, float] = {}
-        self._hopes: dict[Parents, float] = {}
-        """Of the useful sets that await their full score, a cost that errs on the low side."""
+        self._promises: dict[Parents, float] = {}
+        """What the other families may add to a first look."""
+        self._waiting: set[Parents] = set()
         self.ranked: list[tuple[float, int, Parents]] = []
         """(cost, mask, parents) cheapest first; unless lazy, of sets that beat all within them."""
 
@@ -99,7 +100,8 @@ class ParentSets:
         """`sets` are of one size."""
         costs = self._costs if thorough else self._first_looks
         if fresh := [parents for parents in sets if parents not in costs]:
-            gains = selection().gains(fresh, thorough=thorough)
+            gains, promises = selection().gains(fresh, thorough=thorough)
+            self._promises.update(zip(fresh, promises.tolist(), strict=True))
             penalty = edge_penalty(len(self._sample.values)) * len(fresh[0])
             costs.update(zip(fresh, (penalty - gains).tolist(), strict=True))
 
@@ -122,7 +124,9 @@ class ParentSets:
             if one_family:
                 self._costs.update((each, looks[each]) for each in near)
             elif lazy and extra > 1:
-                self._hopes.update((each, looks[each]) for each in near[:beam])
+                unbounded = [each for each in near[:beam] if self._promises[each] > self._sample.n]
+                score(unbounded, thorough=True)
+                self._waiting.update(set(near[:beam]).difference(unbounded))
             else:
                 score(level if extra < 2 else near[:beam], thorough=True)
             larger: dict[Parents, float] = {}
@@ -133,32 +137,27 @@ class ParentSets:
                         grown = tuple(sorted((*parents, added)))
                         larger[grown] = min(lowest, larger.get(grown, math.inf))
             level, within = list(larger), larger
-        self._rank(self._costs)
+        self._rank()
         if not lazy:
             self._prune()
 
     def sharpen(self, allowances: Floats) -> bool:
         """Score in full any sets that might cost less than the allowance at their mask."""
-        due = [each for each, hope in self._hopes.items() if hope < allowances[_mask(each)]]
+        hopes = ((each, self._first_looks[each] - self._promises[each]) for each in self._waiting)
+        due = sorted(each for each, hope in hopes if hope < allowances[_mask(each)])
         selection = cache(partial(self._selection, set().union(*due)))
         for _, sets in groupby(sorted(due, key=len), len):
             self._score(selection, sets, thorough=True)
-        for each in due:
-            del self._hopes[each]
         if due:
-            self._rank(due)
+            self._waiting.difference_update(due)
+            self._rank()
         return bool(due)
 
-    def _rank(self, fresh: Collection[Parents]) -> None:
-        """`fresh` are the sets that have just got their full score."""
-        if waiting := list(self._hopes):
-            # What the other families add to a set, they may add to any that holds it.
-            theirs, own = (np.array(list(map(_mask, each))) for each in (fresh, waiting))
-            added = np.array([self._first_looks[each] - self._costs[each] for each in fresh])
-            most = np.max(added * (own[:, None] & theirs == theirs), axis=1)
-            for each, bonus in zip(waiting, most.tolist(), strict=True):
-                self._hopes[each] = min(self._hopes[each], self._first_looks[each] - bonus)
-        costs = self._costs | self._hopes
+    def _rank(self) -> None:
+        # Two nodes may both need their families for a DAG to win, so waiting sets count as hoped.
+        looks, promises = self._first_looks, self._promises
+        hopes = {each: looks[each] - promises[each] for each in self._waiting}
+        costs = self._costs | hopes
         self.ranked = sorted((cost, _mask(each), each) for each, cost in costs.items())
 
     def _prune(self) -> None:

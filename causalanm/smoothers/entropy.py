@@ -72,15 +72,15 @@ class ColumnEntropy:
             if np.median(rising) < _SKEWED * rising.mean():
                 remedies += [partial(_by_logarithms, sign=sign, shift=shift) for shift in _SHIFTS]
         estimates = [float(remedy(values)) for remedy in remedies]
-        self._own = min(estimates)
-        self._remedy = remedies[estimates.index(self._own)]
+        self.own = min(estimates)
+        self._remedy = remedies[estimates.index(self.own)]
 
     def gains(self, residuals: NDArray[np.floating]) -> Floats:
         """In nats over all rows, how much less uncertain `residuals` are than the column."""
         left = entropy(residuals)
         if self._remedy is not entropy:
             left = np.minimum(left, self._remedy(residuals))
-        return residuals.shape[-1] * (self._own - left)
+        return residuals.shape[-1] * (self.own - left)
 
 
 def _by_narrow_windows(values: NDArray[np.floating]) -> Floats:

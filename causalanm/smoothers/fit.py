@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy as np
+
 from causalanm.compute.arrays import Floats
 
 # With more rows times regressors, refits are made one at a time, as each holds its own copy.
 MOST_BATCHED_CELLS = 50_000
+# The share of a parent's range whose trend a prediction continues.
+_LAST_STRETCH = 0.25
 
 
 class Fit(Protocol):
@@ -60,3 +64,21 @@ def side_by_side(parents: Floats) -> Floats:
 def over_resamples(function: Callable[[Floats], Floats], parents: Floats) -> Floats:
     """A function of the parents for each resample, in the shape (n_resamples, n)."""
     return function(side_by_side(parents)).reshape(len(parents), -1)
+
+
+def within_range(seen: Floats, parents: Floats) -> Floats:
+    return parents.clip(seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True))
+
+
+def continued(function: Callable[[Floats], Floats], seen: Floats, parents: Floats) -> Floats:
+    """A function fitted at `seen`, which past them follows its last trend.
+
+    An undersmoothed spline's own slope at its very end is mostly noise.
+    """
+    inside, stretches = within_range(seen, parents), _LAST_STRETCH * np.ptp(seen, axis=1)
+    values = at_edge = function(inside)
+    for feature in np.flatnonzero((parents != inside).any(axis=1) & (stretches > 0)):
+        excess, back = parents[feature] - inside[feature], inside.copy()
+        back[feature] -= stretches[feature] * np.sign(excess)
+        values = values + np.abs(excess) / stretches[feature] * (at_edge - function(back))
+    return values

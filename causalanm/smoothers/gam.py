@@ -40,6 +40,7 @@ class GamFit:
             curved=curved,
             undersmoothed=undersmoothed,
             n_lines=len(extended) - len(parents),
+            caps=terms.caps,
         )
         self.basis, self.smoothing = solution.basis, solution.smoothing
         self.coefficients, self.loss = solution.coefficients, solution.loss

@@ -122,7 +122,7 @@ class _GlmFit:
     ) -> None:
         self._terms, extended = terms, terms.appended(parents)
         wanted = min(_LARGEST_SPLINE, round(3 * worth**0.4)) * (worth >= _FEWEST_FOR_A_CURVE)
-        largest, steps = sizes_and_warps(parents, len(extended) - len(parents))
+        largest, steps = sizes_and_warps(parents, len(extended) - len(parents), terms.caps)
         self._basis = Basis(np.minimum(largest, wanted), steps, _RIDGE)
         self._coefficients = np.zeros(self._basis.n_columns)
         design, smoothing = self._basis.design(extended), np.full(len(self._basis.splines), 0.05)
@@ -215,6 +215,9 @@ class CountFit(_GlmFit):
 
     def _means(self, predictors: Floats) -> Floats:
         return np.exp(np.minimum(predictors + self._level, np.log(LARGEST_MEAN)))
+
+    def log_means(self, parents: Floats) -> Floats:
+        return self.predictor(parents) + self._level
 
     def means(self, parents: Floats) -> Floats:
         return self._means(self.predictor(parents))

@@ -1,6 +1,7 @@
 """Choosing a GAM's basis and smoothing from the data, and solving for its coefficients."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -137,12 +138,14 @@ def largest_sizes(parents: Floats) -> NDArray[np.intp]:
     return np.where(distinct > 2, np.minimum(room, 2 * distinct + 2), 0)
 
 
-def sizes_and_warps(parents: Floats, n_lines: int) -> tuple[NDArray[np.intp], Floats]:
+def sizes_and_warps(
+    parents: Floats, n_lines: int, caps: Iterable[tuple[int, int]]
+) -> tuple[NDArray[np.intp], Floats]:
     """`largest_sizes` and `warp_steps` of the parents, and then those of `n_lines` lines."""
-    steps = np.array([warp_steps(parent) for parent in parents])
-    return np.pad(largest_sizes(parents), (0, n_lines)), np.pad(
-        steps, ((0, n_lines), (0, 0), (0, 0))
-    )
+    sizes, steps = largest_sizes(parents), np.array([warp_steps(parent) for parent in parents])
+    for feature, cap in caps:
+        sizes[feature] = min(sizes[feature], cap)
+    return np.pad(sizes, (0, n_lines)), np.pad(steps, ((0, n_lines), (0, 0), (0, 0)))
 
 
 def solve_gam(
@@ -154,6 +157,7 @@ def solve_gam(
     curved: bool,
     undersmoothed: bool,
     n_lines: int = 0,
+    caps: Iterable[tuple[int, int]] = (),
 ) -> Solution:
     """Fit `y` on `parents`, of the shape (n_parents, n), all in standard units.
 
@@ -162,7 +166,7 @@ def solve_gam(
     get no spline.
     """
     y = y / spread
-    largest, steps = sizes_and_warps(parents[: len(parents) - n_lines], n_lines)
+    largest, steps = sizes_and_warps(parents[: len(parents) - n_lines], n_lines, caps)
     largest *= curved
     sizes = np.minimum(largest, min(_LARGEST_FIRST_SPLINE, round(3 * len(y) ** 0.4)))
     weights = (Loss(-10, 10) if robust else Loss()).weights(y)

@@ -58,6 +58,8 @@ class Terms:
     """A feature, and the value above which the effect steps."""
     products: tuple[Product, ...] = ()
     link: Link | None = None
+    caps: tuple[tuple[int, int], ...] = ()
+    """A feature, and the most functions that its spline may have."""
 
     def appended(self, parents: Floats) -> Floats:
         """`parents`, (..., n_features, n), followed by the terms' columns."""

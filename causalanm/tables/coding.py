@@ -41,6 +41,7 @@ class Coding:
     """In the user's units: the limits of a column of positive numbers, or of shares."""
     ordered: bool = False
     """Whether the levels have a declared order."""
+    whole: bool = False
 
     @classmethod
     def of(cls, column: Column, trusted: NDArray[np.bool_], place: int) -> "Coding":
@@ -63,7 +64,9 @@ class Coding:
         step = grid_step(distinct)
         few = distinct if len(distinct) <= MOST_ORDINAL_VALUES else None
         step = step if step >= _FINEST_STEP else 0.0
-        return cls(column.name, scale, (), few, step, place, domain)
+        return cls(
+            column.name, scale, (), few, step, place, domain, whole=bool(np.all(raw % 1 == 0))
+        )
 
     @property
     def n_features(self) -> int:
@@ -92,6 +95,8 @@ class Coding:
         """Standard values within `limits`, and on the grid through `origin` if there is one."""
         if self.step and self.support is None:
             values = rounded(values, origin, self.step)
+        elif self.whole:
+            values = self.scale.apply(np.rint(self.scale.restore(values)))
         return values.clip(*self.scale.apply(np.array(limits)))
 
     def as_given(self, values: Floats) -> Any:

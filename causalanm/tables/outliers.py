@@ -38,6 +38,9 @@ def _far_out(values: NDArray[np.float64]) -> Mask:
     others = ordered[ordered != ordered[len(ordered) // 2]]
     if 2 * len(others) < len(ordered):
         low, high = min(low, _bulk(others)[0]), max(high, _bulk(others)[1])
+    if ordered[0] == 0 <= low and np.array_equal(values, np.rint(values)):
+        # Counts have a long tail of their own, which a root evens out.
+        values, low, high = np.sqrt(values), math.sqrt(low), math.sqrt(high)
     return (values < low - _RANGES * (high - low)) | (values > high + _RANGES * (high - low))
 
 

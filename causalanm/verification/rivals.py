@@ -67,9 +67,17 @@ def likelier_rival(
     def scored(dag: Dag) -> float:
         return score(sample, model.nodes.families(dag))
 
+    def is_discrete(name: Hashable) -> bool:
+        return sample.codings[model.nodes.position[name]].support is not None
+
+    def fair(dag: Dag) -> bool:
+        """A discrete effect fits anything, so it would win wherever its cause's family is off."""
+        turned = set(dag.edges) - set(model.graph.edges)
+        return not any(is_discrete(effect) and not is_discrete(cause) for cause, effect in turned)
+
     best = model.graph
-    for _ in range(_MOST_TURNS if suspects else 0):
-        rival = max(_neighbours(best, suspects, knowledge), key=scored, default=best)
+    for _ in range(_MOST_TURNS):
+        rival = max(filter(fair, _neighbours(best, suspects, knowledge)), key=scored, default=best)
         if scored(rival) <= scored(best):
             break
         suspects.update(*(set(rival.edges) - set(best.edges)))

@@ -118,9 +118,7 @@ class Tester:
         rival = likelier_rival(model, suspects, self._knowledge)
         if rival is None or verdict(model.graph) != "rejected":
             return None
-        if verdict(rival.graph) == "not rejected":
-            return rival.graph
-        if not leads_widely(rival, model):
+        if verdict(rival.graph) != "not rejected" and not leads_widely(rival, model):
             return None
         passes = self.joint_test(rival, workers=workers, hurry=True).verdict == "not rejected"
         return rival.graph if passes else None

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from causalanm import verify_dag
+from causalanm import discover, verify_dag
 from causalanm.mechanisms.counts import intervals, quantiles
 from causalanm.smoothers.glm import CountFit
 
@@ -68,3 +68,60 @@ def test_rounded_measurements_are_not_taken_for_counts(rng):
     x = rng.normal(size=800)
     data = {"x": x, "y": np.rint(np.minimum(20 + 4 * x + rng.normal(size=800), 24))}
     assert "counts" not in verify_dag(data, "x -> y", n_resamples=19, rng=0).models["y"].family
+
+
+def fitted(x, y, **options):
+    return verify_dag({"x": x, "y": y}, "x -> y", n_resamples=19, rng=0, **options).model
+
+
+@pytest.mark.parametrize(
+    ("start", "slope", "dispersion"), [(-2, 2, 0), (4.5, 0.45, 0), (3, 0.5, 0.2), (0.5, 0.5, 3)]
+)
+def test_large_steep_and_wild_counts_get_their_law(start, slope, dispersion, rng):
+    x = rng.uniform(0, 4, 500)
+    counts = law(np.exp(start + slope * x), dispersion).rvs((6, 500), random_state=rng)
+    models = [fitted(x, y).models["y"] for y in counts]
+    assert sum(model.family == "counts" for model in models) >= 4
+    means = [model.predict({"x": 3})[0] for model in models]
+    assert np.mean(means) == pytest.approx(np.exp(start + 3 * slope), rel=0.15)
+
+
+def test_steep_counts_are_not_turned(rng):
+    for x in rng.uniform(0, 4, (6, 500)):
+        found = discover({"x": x, "y": rng.poisson(np.exp(2 * x - 2))}, verify=False, rng=0)
+        assert ("y", "x") not in set(found.dag.edges) - set(found.undecided)
+
+
+def test_capped_counts_stay_under_their_ceiling(rng):
+    for x in rng.normal(size=(6, 400)):
+        y = np.minimum(rng.poisson(np.exp(1.2 + x / 2)), 10)
+        assert fitted(x, y).sample(500, do={"x": 2.5}, rng=0)["y"].max() == 10
+
+
+def test_past_the_data_counts_keep_rising_and_stay_whole(rng):
+    x = rng.uniform(0, 4, 800)
+    for start in (0, 6):
+        model = fitted(x, rng.poisson(np.exp(start + x / 2)))
+        drawn = model.sample(2000, do={"x": 3}, rng=0)["y"]
+        assert (drawn == drawn.round()).all()
+    small = fitted(x, rng.poisson(np.exp(x / 2))).models["y"]
+    assert small.predict({"x": 5}) == pytest.approx(np.exp(2.5), rel=0.25)
+
+
+def test_a_long_tail_of_counts_is_not_masked(rng):
+    x = rng.normal(size=600)
+    for y in rng.poisson(np.exp(0.5 + x), (5, 600)):
+        assert not fitted(x, y).nodes.outliers.any()
+
+
+@pytest.mark.parametrize(
+    "measure", [lambda f, rng: rng.poisson(np.exp(f)), lambda f, rng: rng.normal(f, 0.3)]
+)
+def test_a_cause_set_for_whole_sites_gets_a_smooth_curve(measure, rng):
+    site, grid = np.repeat(np.arange(30), 20), np.linspace(0.7, 3.3, 40)
+    for _ in range(4):
+        x = rng.uniform(0, 4, 30)[site]
+        y = measure(x / 2 + rng.normal(0, 0.5, 30)[site], rng)
+        line = np.polyval(np.polyfit(x, y, 2), grid)
+        curve = fitted(x, y, groups=site).models["y"].predict({"x": grid})
+        assert np.abs(curve - line).max() < 0.6 * y.std()

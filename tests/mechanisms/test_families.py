@@ -142,7 +142,7 @@ def test_a_missing_parent_gives_a_missing_prediction(effect, rng):
 @pytest.mark.parametrize(
     ("effect", "words"),
     [
-        (lambda x, e: np.exp(0.6 * x) * e, "on average hardly changing with x"),
+        (lambda x, e: np.exp(0.6 * x) * e, "on average not clearly changing with x"),
         (lambda x, e: x**2 + e, "falling and then rising with x"),
         (lambda x, e: e - x**2, "rising and then falling with x"),
         (lambda x, e: np.where(x + e > 0, "alive", "dead"), "chance of dead falling with x"),

@@ -168,9 +168,20 @@ def test_no_arrow_is_turned_by_how_a_column_was_measured(pair, rng):
     assert sum(("y", "x") in set(f.dag.edges) - set(f.undecided) for f in found) <= 1
 
 
-@pytest.mark.parametrize("form", ["additive", "spread", "interaction", "counts", "ceiling"])
+# What these families gain shows only once both parents are present.
+JOINT_EFFECTS = {
+    "nearly exact product": lambda a, b, noise: np.exp(a + b + 0.03 * noise),
+    "spread from both": lambda a, b, noise: a + b + 0.5 * np.exp(2 * (a - b)) * noise,
+}
+
+
+@pytest.mark.parametrize("form", ["additive", "spread", "interaction", "counts", *JOINT_EFFECTS])
 def test_scoring_only_the_promising_sets_changes_nothing(form, rng, monkeypatch):
-    data = random_model(form, rng, 6, 8, 500)[0]
+    if form in JOINT_EFFECTS:
+        a, b = rng.uniform(-1, 1, (2, 1000))
+        data = {"a": a, "b": b, "y": JOINT_EFFECTS[form](a, b, rng.normal(size=1000))}
+    else:
+        data = random_model(form, rng, 6, 8, 500)[0]
     lazy = discover(data, verify=False, rng=0)
     monkeypatch.setattr("causalanm.search.by_score._REACH", 1e9)
     eager = discover(data, verify=False, rng=0)

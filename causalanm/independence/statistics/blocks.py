@@ -21,8 +21,7 @@ from causalanm.independence.statistics.dhsic import (
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import standardised
 
-# In batches of resamples.
-_MOST_REMEMBERED = 32
+_MOST_REMEMBERED_BYTES = 16 * 2**20
 
 
 def pooled(block: Sequence[Variable]) -> list[Variable]:
@@ -98,6 +97,6 @@ class Remembering(Statistic):
         known = self._known.get(key := own[0].tobytes())
         if known is None or not np.array_equal(known[0], own):
             known = own.copy(), self._statistic._varying(orders)
-            if len(self._known) < _MOST_REMEMBERED:
+            if (len(self._known) + 1) * own.nbytes <= _MOST_REMEMBERED_BYTES:
                 self._known[key] = known
         return known[1]

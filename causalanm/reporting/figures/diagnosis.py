@@ -100,13 +100,20 @@ def _plot_chances(axes: Axes, result: "Verification", edge: Edge) -> None:
     _tidy(axes)
 
 
+def _as_tested(result: "Verification", node: Hashable) -> "tuple[pd.Series[Any], str]":
+    if not result.models[node].parents:
+        return result.data[node], _name(node)
+    return result.tested_residuals[node], f"scaled residual of {_name(node)}"
+
+
 def _plot_edge(left: Axes, right: Axes, result: "Verification", edge: Edge, colour: str) -> None:
     cause, effect = edge
     labelled = isinstance(result.data[effect].dtype, pd.CategoricalDtype)
     (_plot_chances if labelled else _plot_mean)(left, result, edge)
-    _scatter(right, result.data[cause], result.tested_residuals[effect], colour)
+    residuals, label = _as_tested(result, effect)
+    _scatter(right, result.data[cause], residuals, colour)
     right.axhline(0, color=GREY, linewidth=0.8)
-    right.set_ylabel(f"residual of {_name(effect)}", fontsize=9)
+    right.set_ylabel(label, fontsize=9)
     for axes in (left, right):
         axes.set_xlabel(_name(cause), fontsize=9)
 
@@ -149,9 +156,10 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
         _plot_edge(left, right, result, edge, RED if edge in suspect else BLUE)
     for column, (first, second) in enumerate(pairs):
         axes = figure.add_subplot(grid[-1, column])
-        _scatter(axes, result.tested_residuals[first], result.tested_residuals[second], RED)
-        axes.set_xlabel(f"residual of {_name(first)}", fontsize=9)
-        axes.set_ylabel(f"residual of {_name(second)}", fontsize=9)
+        (x, x_label), (y, y_label) = _as_tested(result, first), _as_tested(result, second)
+        _scatter(axes, x, y, RED)
+        axes.set_xlabel(x_label, fontsize=9)
+        axes.set_ylabel(y_label, fontsize=9)
     title = verdict_title(result).replace("\n", ": ")
     if diagnosis.looks_like:
         title += f"\nLooks like: {diagnosis.looks_like}"
