@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Indices, Mask
 from causalanm.mechanisms.form import Form, Scale
+from causalanm.mechanisms.promise import leading_functions, promise
 from causalanm.smoothers.entropy import ColumnEntropy, entropy
 from causalanm.smoothers.humps import flatness
 from causalanm.smoothers.location_scale import spread_scores
@@ -35,8 +36,6 @@ _CAP = 4.0
 _NEARLY_NORMAL = 0.985
 # Noise is two branches if its `flatness` is below this; that of uniform noise is 1.8.
 _BRANCHING = 1.6
-# The share of a column's variance that a quick look may miss for want of the right scale.
-_MISFIT = 0.02
 _KNOTS, _DRAWS, _ROUNDS, _FINAL_ROUNDS = 8, 2, 2, 8
 _SPREAD_FUNCTIONS, _WIDEST_LOG_SPREAD = 4, 3.0
 
@@ -69,21 +68,12 @@ class Regressors:
         short = [each[:_SPREAD_FUNCTIONS] for each in self._functions]
         return SeriesFits(short, self.n, interactions=False)
 
-    def spread_promise(self, sets: Indices, residuals: NDArray[np.floating]) -> Floats:
-        """Roughly what a changing spread would gain; more, if the parents are correlated."""
-        sizes = np.sqrt(np.abs(residuals))
-        sizes -= sizes.mean(axis=1, keepdims=True)
-        squares = (sizes @ self._leading.T).reshape(len(sets), self.n_candidates, -1) ** 2
-        explained = np.take_along_axis(squares.sum(axis=2), sets, axis=1).sum(axis=1)
-        share = (explained / (self.n * np.einsum("ij,ij->i", sizes, sizes) + 1e-20)).clip(max=0.9)
-        return np.asarray(self.n * share / (1 - share), np.float64)
+    def promise(self, sets: Indices, scored: Scored) -> Floats:
+        return promise(self._leading, sets, scored.fitted, scored.residuals)
 
     @cached_property
     def _leading(self) -> NDArray[np.float32]:
-        leading = np.zeros((self.n_candidates, _SPREAD_FUNCTIONS, self.n), np.float32)
-        for own, functions in zip(leading, self._functions, strict=True):
-            own[: len(functions)] = functions[:_SPREAD_FUNCTIONS]
-        return leading.reshape(-1, self.n)
+        return leading_functions(self._functions, self.n)
 
     def further_pairs(self, residuals: Floats, pairs: Sequence[Pair]) -> list[Pair]:
         """The pairs of all the candidates whose products explain some of `residuals`.
@@ -263,16 +253,11 @@ class OrderedScores:
             quick = [self.on_plain_scale(sets, "identity")] if self._plain else []
             gains = np.max([each.gains for each in (*quick, self.on_normal_scores(sets))], axis=0)
             return gains, np.full(len(sets), np.inf)
-        plain = self.on_plain_scale(sets, "identity")
-        gains, spread = plain.gains, self._regressors.spread_promise(sets, plain.residuals)
-        if not self._nearly_normal:
-            ranked = self.on_normal_scores(sets)
-            theirs = self._regressors.spread_promise(sets, ranked.residuals)
-            best = np.maximum(gains + spread, ranked.gains + theirs)
-            gains = np.maximum(gains, ranked.gains)
-            spread = best - gains
-        n = self._regressors.n
-        return gains, spread + n / 2 * _MISFIT * np.exp(2 * gains / n)
+        looks = [self.on_plain_scale(sets, "identity")]
+        looks += [] if self._nearly_normal else [self.on_normal_scores(sets)]
+        gains = np.max([look.gains for look in looks], axis=0)
+        hopes = [look.gains + self._regressors.promise(sets, look) for look in looks]
+        return gains, np.max(hopes, axis=0) - gains
 
     @cached_property
     def _nearly_normal(self) -> bool:

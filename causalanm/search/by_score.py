@@ -74,7 +74,7 @@ class ScoreSearch:
         while True:
             solution = ExactOrder(self.sets)
             due = [(own, solution.allowances(node) + reach) for node, own in enumerate(self.sets)]
-            if not any(map_threads(lambda each: each[0].sharpen(each[1]), due, workers)):
+            if not any(map_threads(lambda each: each[0].sharpen(each[1], reach / 2), due, workers)):
                 return solution
 
     def _refine(self, sample: Sample, parents: dict[int, Parents], node: int) -> None:

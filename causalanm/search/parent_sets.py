@@ -141,23 +141,25 @@ class ParentSets:
         if not lazy:
             self._prune()
 
-    def sharpen(self, allowances: Floats) -> bool:
-        """Score in full any sets that might cost less than the allowance at their mask."""
-        hopes = ((each, self._first_looks[each] - self._promises[each]) for each in self._waiting)
-        due = sorted(each for each, hope in hopes if hope < allowances[_mask(each)])
+    def sharpen(self, allowances: Floats, ahead: float) -> bool:
+        """Score in full any sets that might cost less than the allowance at their mask.
+
+        Each batch has a price, so the sets that miss it by up to `ahead` nats then go along.
+        """
+        looks, promises = self._first_looks, self._promises
+        excess = {s: looks[s] - promises[s] - allowances[_mask(s)] for s in self._waiting}
+        if min(excess.values(), default=0) >= 0:
+            return False
+        due = sorted(each for each in excess if excess[each] < ahead)
         selection = cache(partial(self._selection, set().union(*due)))
         for _, sets in groupby(sorted(due, key=len), len):
             self._score(selection, sets, thorough=True)
-        if due:
-            self._waiting.difference_update(due)
-            self._rank()
-        return bool(due)
+        self._waiting.difference_update(due)
+        self._rank()
+        return True
 
     def _rank(self) -> None:
-        # Two nodes may both need their families for a DAG to win, so waiting sets count as hoped.
-        looks, promises = self._first_looks, self._promises
-        hopes = {each: looks[each] - promises[each] for each in self._waiting}
-        costs = self._costs | hopes
+        costs = self._costs | {each: self._first_looks[each] for each in self._waiting}
         self.ranked = sorted((cost, _mask(each), each) for each, cost in costs.items())
 
     def _prune(self) -> None:

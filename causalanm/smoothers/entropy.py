@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats
+from causalanm.compute.jit import compiled
 from causalanm.compute.ranks import normal_scores
 
 # In nats over all rows: with log n, the gain that leaving the Gaussian model must bring. A normal
@@ -38,24 +39,37 @@ def _windows(n: int, widest: int) -> tuple[NDArray[np.intp], NDArray[np.intp], F
     return low, high, (scores[high] - scores[low]) / scores.std() * np.exp(-0.5 / (high - low))
 
 
+@compiled
+def _entropies(
+    ordered: Floats, low: NDArray[np.intp], high: NDArray[np.intp], normal: Floats, found: Floats
+) -> None:
+    n = ordered.shape[1]
+    for number in range(len(ordered)):
+        values, total, squares = ordered[number], 0.0, 0.0
+        for row in range(n):
+            deviation = values[row] - values[n // 2]
+            total, squares = total + deviation, squares + deviation * deviation
+        spread = math.sqrt(max(squares / n - (total / n) ** 2, 1e-60))
+        floor, logs, product = _CLOSEST * min(spread, 1.0), 0.0, 1.0
+        for row in range(n):
+            product *= max((values[high[row]] - values[low[row]]) / normal[row], floor)
+            # One logarithm serves for as many spacings as their product can hold.
+            if not 1e-100 < product < 1e100:
+                logs, product = logs + math.log(product), 1.0
+        spaced = (logs + math.log(product) + _SHAPE_COST + math.log(n)) / n
+        found[number] = _GAUSSIAN + min(math.log(spread), spaced)
+
+
 def entropy(residuals: NDArray[np.floating], reach: int | None = None) -> Floats:
     """Nats per row along the last axis: Vasicek's estimate, or the Gaussian value if as low.
 
     The spacings are measured against those of a normal sample, which takes out their bias.
     """
     n = residuals.shape[-1]
-    spread = np.maximum(residuals.std(axis=-1, keepdims=True), 1e-30)
-    (low, high, normal), ordered = (
-        _windows(n, reach or round(math.sqrt(n))),
-        np.sort(residuals, axis=-1),
-    )
-    ratios = ordered.take(high, axis=-1) - ordered.take(low, axis=-1)
-    ratios /= normal.astype(ratios.dtype)
-    floor = _CLOSEST * np.minimum(spread, 1)
-    spaced = np.log(np.maximum(ratios, floor, out=ratios), out=ratios).mean(-1, dtype=np.float64)
-    return _GAUSSIAN + np.minimum(
-        np.log(spread[..., 0], dtype=np.float64), spaced + (_SHAPE_COST + math.log(n)) / n
-    )
+    ordered = np.sort(residuals, axis=-1).astype(np.float64).reshape(-1, n)
+    entropies = np.empty(len(ordered))
+    _entropies(ordered, *_windows(n, reach or round(math.sqrt(n))), entropies)
+    return entropies.reshape(residuals.shape[:-1])[()]
 
 
 class ColumnEntropy:

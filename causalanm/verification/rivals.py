@@ -6,6 +6,7 @@ likelihood. So a pass that rests on such a family stands only if no rival is cle
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge
@@ -46,8 +47,9 @@ def _neighbours(dag: Dag, nodes: set[Hashable], knowledge: Knowledge) -> Iterato
 
 
 def flexible_nodes(model: StructuralModel) -> list[Hashable]:
-    plain = Form(), Form("levels")
-    return [name for name in model.graph.nodes if model.mechanism(name).form not in plain]
+    """A curved link alone does not count: it is often chance, and adds little freedom."""
+    forms = {name: replace(model.mechanism(name).form, link=False) for name in model.graph.nodes}
+    return [name for name, form in forms.items() if form not in (Form(), Form("levels"))]
 
 
 def leads_widely(rival: StructuralModel, model: StructuralModel) -> bool:

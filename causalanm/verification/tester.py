@@ -10,12 +10,13 @@ from causalanm.compute.threads import Progress
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.nulls.outcomes import Evidence, Resampled
-from causalanm.independence.nulls.resampled import pvalue_under, resample
-from causalanm.independence.procedures import Engine, procedure
+from causalanm.independence.nulls.resampled import FIRST_LOOK_DIVISOR, pvalue_under, resample
+from causalanm.independence.procedures import Engine, n_comparisons, procedure
 from causalanm.independence.statistics.low_rank import COARSE
 from causalanm.model.fits import FitCache
 from causalanm.model.refit_null import DagNull, Regenerator
 from causalanm.model.structural import StructuralModel
+from causalanm.resampling.plan import fewest_resamples
 from causalanm.resampling.row_plan import RowPlan
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import Verdict
@@ -51,10 +52,7 @@ class JointTest:
 
 
 class Tester:
-    """Tests models that share one `FitCache`. With `many_dags`, they share resamples too.
-
-    With `verdicts_only`, no p-value is reported, so a clear pass can stop early as well.
-    """
+    """Tests models that share one `FitCache`. With `many_dags`, they share resamples too."""
 
     def __init__(
         self,
@@ -63,12 +61,10 @@ class Tester:
         knowledge: Knowledge | None = None,
         *,
         many_dags: bool = False,
-        verdicts_only: bool = False,
     ) -> None:
         self._nodes, self._knowledge = nodes, knowledge or Knowledge()
         self.options, self.plan, n_rows = options, options.plan, len(nodes.rows)
         self.approximate = n_rows > _MOST_EXACT_ROWS
-        self._stops_at_a_pass = verdicts_only or self.approximate
         self._rows = RowModel(options.rows, nodes.groups, n_rows, self.plan.alpha, _ROWS_FOR_A_PASS)
         refit = options.null == "refit"
         self._engine = Engine(
@@ -125,8 +121,11 @@ class Tester:
 
     @cached_property
     def _additive(self) -> tuple["Tester", FitCache]:
-        options = replace(self.options, noise="additive")
-        return Tester(self._nodes, options, verdicts_only=True), options.fits(self._nodes)
+        # Only its verdicts are used, for which few resamples do.
+        steps = max(FIRST_LOOK_DIVISOR, n_comparisons(self.options.test, len(self._nodes.names)))
+        few = min(self.plan.n_resamples, fewest_resamples(self.plan.alpha, steps))
+        options = replace(self.options, noise="additive", plan=replace(self.plan, n_resamples=few))
+        return Tester(self._nodes, options), options.fits(self._nodes)
 
     def _additive_verdict(self, dag: Dag, workers: int | None) -> Verdict:
         tester, fits = self._additive
@@ -167,6 +166,4 @@ class Tester:
 
     def _settled(self, outcome: Resampled) -> bool:
         hopeless = outcome.evidence.log10_pvalue < math.log10(self.plan.alpha) - _HOPELESS_DECADES
-        return hopeless or (
-            self._stops_at_a_pass and outcome.pvalue >= _CLEAR_PASS * self.plan.alpha
-        )
+        return hopeless or (self.approximate and outcome.pvalue >= _CLEAR_PASS * self.plan.alpha)

@@ -18,7 +18,7 @@ from causalanm.resampling.streams import Orders
 Builder = Callable[[Sequence[Variable]], Procedure]
 
 # The first look comes when a p-value of alpha / 5 is within reach.
-_FIRST_LOOK_DIVISOR = 5
+FIRST_LOOK_DIVISOR = 5
 
 
 class Reordering:
@@ -63,7 +63,7 @@ def resample(
 
     first_look = plan.n_resamples
     if settled:
-        steps = max(_FIRST_LOOK_DIVISOR, *(each.n_comparisons for each in procedures))
+        steps = max(FIRST_LOOK_DIVISOR, *(each.n_comparisons for each in procedures))
         first_look = min(first_look, fewest_resamples(plan.alpha, steps))
     outcomes = list(map(Resampled, procedures, excesses(range(first_look))))
     rest = range(first_look, plan.n_resamples)
