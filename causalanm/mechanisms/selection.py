@@ -14,7 +14,7 @@ from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.scores import OrderedScores, Regressors, Scored
 from causalanm.smoothers.humps import may_have_humps
 from causalanm.smoothers.transformation import Ranks
-from causalanm.tables.coding import stacked_features
+from causalanm.tables.coding import Coding, stacked_features
 
 Parents = tuple[int, ...]
 """Canonical positions, in rising order."""
@@ -41,8 +41,11 @@ _MOST_INTERACTING = 30
 _BATCH_CELLS = 100_000
 
 
-def _simplest_scale(scores: OrderedScores, sets: Indices) -> Scored:
-    """For one set. A later scale must clearly beat a plain fit on an earlier one."""
+def _simplest_scale(scores: OrderedScores, sets: Indices, coding: Coding) -> Scored:
+    """For one set. A later scale must clearly beat a plain fit on an earlier one.
+
+    Shares cannot keep their noise near their bounds, so for them the burden is the other way round.
+    """
     best, *others = scores.on_every_scale(sets)
     for scored in others:
         margin = _MARGIN if scores.form(best) == Form(best.scale) else 0.0
@@ -52,6 +55,8 @@ def _simplest_scale(scores: OrderedScores, sets: Indices) -> Scored:
             and may_have_humps(best.residuals[0].astype(np.float64))
         ):
             margin = _MARGIN_OVER_HUMPS
+        elif scored.scale == "monotone" and coding.holds_shares:
+            margin = -_MARGIN
         best = scored if scored.gains[0] > best.gains[0] + margin else best
     return best
 
@@ -197,11 +202,11 @@ class Selection:
         """A continuous node's fitted values and residuals, in the simplest family that fits."""
         assert self._ordered is not None
         sets = np.searchsorted(self._candidates, np.array([parents], np.intp))
-        best = _simplest_scale(self._ordered, sets)
+        best = _simplest_scale(self._ordered, sets, self._coding)
         return best.fitted[0].astype(np.float64), best.residuals[0].astype(np.float64)
 
     def _simplest(self, scores: OrderedScores, sets: Indices, rows: Mask) -> tuple[float, Form]:
-        best = _simplest_scale(scores, sets)
+        best = _simplest_scale(scores, sets, self._coding)
         form = scores.form(best, final=True)
         if rows.all() and not (self._ranks.coarse or form.spread):
             finders = map(self._sample.jump_finder, self._candidates.tolist())

@@ -91,6 +91,11 @@ class Coding:
         low, high = self.domain
         return (0.0 if low >= 0 else low), (1.0 if _NEAR_ONE < high <= 1 else math.inf)
 
+    @property
+    def holds_shares(self) -> bool:
+        """Strictly between 0 and 1, which a column that was merely rescaled to them is not."""
+        return self.domain[0] > 0 and _NEAR_ONE < self.domain[1] < 1
+
     def possible(self, values: Floats, origin: float, limits: tuple[float, float]) -> Floats:
         """Standard values within `limits`, and on the grid through `origin` if there is one."""
         if self.step and self.support is None:

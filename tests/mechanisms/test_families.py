@@ -171,3 +171,9 @@ def test_a_true_arrow_seldom_loses_to_a_rival_that_is_as_good(rng):
         return verify_dag(data, "x -> y", **QUICK | {"rng": rng}).rival is not None
 
     assert sum(loses() for _ in range(60)) <= 3
+
+
+def test_shares_get_a_transformation_even_on_few_rows(rng):
+    draws = (rng.normal(size=(2, 150)) for _ in range(20))
+    models = [fitted({"x": x, "y": 1 / (1 + np.exp(-x - e / 2))}).models["y"] for x, e in draws]
+    assert sum("transformation" in model.family for model in models) >= 17
