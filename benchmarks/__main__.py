@@ -4,7 +4,15 @@ import subprocess
 import sys
 
 TIMINGS = ("speed", "release_speed", "scale", "memory", "everything")
-SIMULATIONS = ("search", "real_tables", "designs", "mechanisms", "independence_level", "level")
+SIMULATIONS = (
+    "search",
+    "real_tables",
+    "designs",
+    "mechanisms",
+    "structure",
+    "independence_level",
+    "level",
+)
 
 if __name__ == "__main__":
     for name in TIMINGS + SIMULATIONS:

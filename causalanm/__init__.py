@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from causalanm.graphs.files import read_dag as read_dag
     from causalanm.graphs.files import write_dag as write_dag
     from causalanm.graphs.knowledge import Knowledge as Knowledge
+    from causalanm.independence.conditional.testing import ConditionalResult as ConditionalResult
+    from causalanm.independence.conditional.testing import (
+        conditional_independence_test as conditional_independence_test,
+    )
     from causalanm.independence.measures.concordance import (
         multivariate_blomqvist as multivariate_blomqvist,
     )
@@ -57,6 +61,8 @@ if TYPE_CHECKING:
     from causalanm.verification.diagnosis import Diagnosis as Diagnosis
     from causalanm.verification.rank import rank_dags as rank_dags
     from causalanm.verification.ranking import Ranking as Ranking
+    from causalanm.verification.structure import StructureCheck as StructureCheck
+    from causalanm.verification.structure import check_structure as check_structure
     from causalanm.verification.verify import Verification as Verification
     from causalanm.verification.verify import verify_dag as verify_dag
 
@@ -64,6 +70,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `causalanm --help` waits for no numerical library.
 _HOMES = {
+    "ConditionalResult": "independence.conditional.testing",
     "DependenceMeasures": "independence.measures.overview",
     "DependentSubsets": "independence.subsets",
     "Diagnosis": "verification.diagnosis",
@@ -75,10 +82,13 @@ _HOMES = {
     "Orientation": "search.orientation",
     "Ranking": "verification.ranking",
     "StructuralModel": "model.structural",
+    "StructureCheck": "verification.structure",
     "Verification": "verification.verify",
     "cgkdm": "independence.measures.kernel_measures",
     "cgkdm_normal": "independence.measures.kernel_measures",
     "cgkdm_test": "independence.testing",
+    "check_structure": "verification.structure",
+    "conditional_independence_test": "independence.conditional.testing",
     "copula_mmd": "independence.measures.kernel_measures",
     "datasets": "datasets",
     "dependence_measures": "independence.measures.overview",

@@ -4,7 +4,7 @@ from pathlib import Path
 import causalanm
 
 LAYERS = ["spelling", "errors", "compute", "graphs resampling", "tables"]
-LAYERS += ["smoothers independence datasets", "mechanisms", "model", "verification", "search"]
+LAYERS += ["smoothers", "independence datasets", "mechanisms", "model", "verification", "search"]
 LAYERS += ["reporting", "cli"]
 HEIGHT = {package: height for height, layer in enumerate(LAYERS) for package in layer.split()}
 ROOT = Path(causalanm.__file__).parent

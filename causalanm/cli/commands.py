@@ -3,15 +3,29 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import causalanm
 from causalanm.cli import options
 from causalanm.cli.cluster import cluster
 from causalanm.cli.console import Program, in_terminal
-from causalanm.cli.files import load_dag, load_knowledge, load_table, load_variables
+from causalanm.cli.files import load_dag, load_knowledge, load_table, load_variables, typed_names
 from causalanm.cli.outputs import report
 from causalanm.cli.targets import check_targets
 from causalanm.errors import InputError, check_choice
+
+_NOT_WITH_GIVEN = (
+    "test",
+    "method",
+    "kernel",
+    "bandwidth",
+    "grams",
+    "sigma",
+    "subsets",
+    "max_size",
+    "measures",
+    "plot",
+)
 
 
 @click.group(
@@ -72,6 +86,7 @@ def rank(
     default=None,
     help="Look for repairs, or for needless edges.  [default: after a rejection]",
 )
+@options.knowledge
 @options.fitting
 @options.noise
 @options.shared
@@ -79,7 +94,8 @@ def verify(
     data: str, dag: str, diagnose: bool | None, plot: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Test whether one DAG fits the data."""
-    check_targets([data, dag], plot)
+    check_targets([data, dag, settings["knowledge"]], plot)
+    load_knowledge(settings)
     graph = load_dag(dag, (), settings["encoding"])
     table = load_table(data, None, settings)
     verification = causalanm.verify_dag(table, graph, progress=in_terminal(), **settings)
@@ -136,12 +152,32 @@ def orient(
     report(causalanm.orient(*pair, progress=in_terminal(), **settings), as_json, plot)
 
 
+def _test_given(
+    data: str, columns: str | None, given: str, as_json: bool, settings: dict[str, Any]
+) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in _NOT_WITH_GIVEN:
+            settings.pop(str(option.name), None)
+            if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+                raise InputError(f"{option.opts[0]} does not go with --given. Leave one out.")
+    table, others = load_table(data, None, settings), typed_names(given)
+    pair = typed_names(columns) if columns else [n for n in table.columns if str(n) not in others]
+    if len(pair) != 2:
+        raise InputError(
+            f"--given needs two columns to test, not {len(pair)}. Name them: --columns x,y."
+        )
+    x, y = pair
+    report(causalanm.conditional_independence_test(table, x, y, others, **settings), as_json, None)
+
+
 @main.command("test", epilog=options.DATA_HELP)
 @options.testing
 @options.shared
 def independence(
     data: str,
     columns: str | None,
+    given: tuple[str, ...],
     grams: tuple[str, ...],
     subsets: bool,
     max_size: int | None,
@@ -152,6 +188,9 @@ def independence(
 ) -> None:
     """Test whether columns are jointly independent. --plot shows the dependent subsets."""
     check_targets([data, *grams], plot)
+    if given:
+        _test_given(data, columns, "\n".join(given), as_json, settings)
+        return
     variables = load_variables(load_table(data, None, settings), columns, grams)
     kernel = settings.pop("kernel") or "auto"
     if grams:

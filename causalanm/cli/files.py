@@ -38,10 +38,10 @@ def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "p
     find = Table(table, groups=settings["groups"]).find
     if settings["groups"] is not None:
         settings["groups"] = table.pop(settings["groups"])
-    return table if columns is None else table[list(map(find, _typed_names(columns)))]
+    return table if columns is None else table[list(map(find, typed_names(columns)))]
 
 
-def _typed_names(columns: str) -> list[str]:
+def typed_names(columns: str) -> list[str]:
     """The names between commas or line breaks. Double quotes protect either."""
     rows = csv.reader(io.StringIO(columns, newline=""), skipinitialspace=True)
     typed = (name.strip() for row in rows for name in row)
@@ -58,7 +58,7 @@ def load_variables(table: "pd.DataFrame", columns: str | None, grams: Iterable[s
         return table
     variables: dict[Hashable, Any] = {}
     find = Table(table).find
-    for name in table.columns if columns is None else _typed_names(columns):
+    for name in table.columns if columns is None else typed_names(columns):
         parts = [name] if name in table else [part.strip() for part in name.split("+")]
         chosen = table[list(map(find, parts))]
         if chosen.shape[1] > len(parts):
@@ -93,8 +93,8 @@ def load_knowledge(settings: dict[str, Any]) -> None:
     from causalanm.graphs.knowledge import Knowledge
 
     required, forbidden, tiers = (settings.pop(name) for name in ("require", "forbid", "tiers"))
-    path = settings["knowledge"]
-    if path is None and not (required or forbidden or tiers):
+    path, exogenous = settings["knowledge"], typed_names("\n".join(settings.pop("exogenous")))
+    if path is None and not (required or forbidden or tiers or exogenous):
         return
     saved = Knowledge.read(path, encoding=settings["encoding"]) if path else Knowledge()
     if tiers and saved.tiers:
@@ -103,5 +103,6 @@ def load_knowledge(settings: dict[str, Any]) -> None:
     settings["knowledge"] = Knowledge(
         saved.required + typed.required,
         saved.forbidden + typed.forbidden,
-        saved.tiers or list(map(_typed_names, tiers)),
+        saved.tiers or list(map(typed_names, tiers)),
+        [*saved.exogenous, *exogenous],
     )

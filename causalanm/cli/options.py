@@ -102,7 +102,7 @@ noise = _one_of(
     "auto gives each node the simplest family that fits; the others assert one for all.",
 )
 
-searching = _together(
+knowledge = _together(
     click.option("--require", multiple=True, metavar="EDGES", help='Edges such as "a -> b".'),
     click.option("--forbid", multiple=True, metavar="EDGES", help="Edges that must not be there."),
     click.option(
@@ -112,7 +112,16 @@ searching = _together(
         metavar="A,B",
         help="Once for each tier, earliest first. No edge leads to an earlier tier.",
     ),
-    click.option("--knowledge", metavar="FILE", help="TOML with required, forbidden and tiers."),
+    click.option(
+        "--exogenous",
+        multiple=True,
+        metavar="A,B",
+        help="Columns that nothing causes, such as randomised ones.",
+    ),
+    click.option("--knowledge", metavar="FILE", help="TOML with any of those four."),
+)
+searching = _together(
+    knowledge,
     click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
 )
 
@@ -151,6 +160,12 @@ testing = _together(
         callback=lambda _, __, text: text and _number_or_word(text),
         metavar="[small|large|NUMBER]",
         help="The copula measure's bandwidth.  [default: small and large]",
+    ),
+    click.option(
+        "--given",
+        multiple=True,
+        metavar="C,D",
+        help="Test two columns among rows that are alike in these.",
     ),
     click.option("--subsets", is_flag=True, help="Find the smallest dependent subsets."),
     click.option("--max-size", type=int, help="The largest subsets to search."),

@@ -44,12 +44,13 @@ def _may_hold_data(path: str) -> bool:
         return False
     try:
         if not path.lower().endswith(".txt"):
-            nodes, edges = csv_text.parse(text)
+            listed = csv_text.parse(text)
+            nodes, edges = list(map(str, listed.nodes)), listed.edges
             # Under two headings such as cause and effect, observations repeat or have decimals.
             is_graph = bool(_TWO_HEADINGS.fullmatch(lines[0])) and len(set(edges)) == len(edges)
             as_dag(edges)
         else:
-            dag = as_dag(text)
+            dag = as_dag(text, hidden=True)
             nodes = list(map(str, dag.nodes))
             # Arrow text takes each row of a table for the name of a node without edges.
             lone = set(dag.nodes).difference(*dag.edges)

@@ -21,6 +21,9 @@ MOST_BLOCK_CELLS, MOST_DRAWS = 1_000_000_000, 100_000_000
 MOST_FIT_CELLS = 60_000_000
 # The entries of one node's matrices of cross products.
 MOST_MATRIX_CELLS = 400_000_000
+# Conditional tests: their number, that times the rows, and rows times the given columns' dummies.
+MOST_STATEMENTS, MOST_STATEMENT_CELLS, MOST_GIVEN_CELLS = 100_000, 2_000_000_000, 60_000_000
+MOST_SIGN_FLIPS, MOST_GIVEN = 100_000, 2000
 
 # A block's features take as much room as this many of its coordinates.
 _FEATURES_PER_BLOCK = 100
@@ -144,6 +147,25 @@ def check_search(widths: Sequence[int], n_candidates: int) -> None:
         raise InputError(
             f"The columns' categories, up to {widest + 1} in one, are over the limit for a search. "
             "Merge some categories, or leave out the columns that have the most."
+        )
+
+
+def check_statements(n_rows: int, n_statements: int, width: int, n_resamples: int) -> None:
+    """`width` is the most given columns of any statement, with dummies for categories."""
+    if n_statements > (most := min(MOST_STATEMENTS, MOST_STATEMENT_CELLS // n_rows)):
+        raise InputError(
+            f"The DAG's statements are over the limit of {most:,} for {n_rows:,} rows. "
+            "Check a part of it, or use a random sample of the rows."
+        )
+    if width > (most := min(MOST_GIVEN, MOST_GIVEN_CELLS // n_rows)):
+        raise InputError(
+            f"{width:,} given columns, with dummies for categories, are over the limit of {most:,} "
+            f"for {n_rows:,} rows. Merge some categories, or use a random sample of the rows."
+        )
+    if n_resamples > MOST_SIGN_FLIPS:
+        raise InputError(
+            f"A conditional test takes at most {MOST_SIGN_FLIPS:,} resamples. Lower "
+            f"{option('n_resamples')}."
         )
 
 

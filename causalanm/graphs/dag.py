@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError
 from causalanm.graphs.formats import arrow_text, brace_text
-from causalanm.graphs.formats.marks import check_edge, check_node
+from causalanm.graphs.formats.listing import Listing
+from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,9 +28,15 @@ class Dag:
 
     nodes: tuple[Hashable, ...]
     edges: tuple[Edge, ...]
+    latent: frozenset[Hashable] = frozenset()
+    """Those of the nodes that were not measured."""
 
     def __str__(self) -> str:
-        return arrow_text.write(self.edges, self.nodes)
+        return arrow_text.write(self.edges, self.nodes, latent=self.latent)
+
+    @property
+    def observed(self) -> tuple[Hashable, ...]:
+        return tuple(node for node in self.nodes if node not in self.latent)
 
     def to_networkx(self) -> "nx.DiGraph[Any]":
         # Imported here because the command line's reports never need it.
@@ -37,14 +44,16 @@ class Dag:
 
         graph: nx.DiGraph[Any] = nx.DiGraph()
         graph.add_nodes_from(self.nodes)
+        graph.add_nodes_from(self.latent, latent=True)
         graph.add_edges_from(self.edges)
         return graph
 
     def among(self, nodes: Iterable[Hashable]) -> "Dag":
-        """The same edges on `nodes`, and sorted in their order."""
-        position = {node: index for index, node in enumerate(nodes)}
+        """The same edges on `nodes` and any latent ones, and sorted in their order."""
+        hidden = sorted(self.latent, key=str)
+        position = {node: index for index, node in enumerate([*nodes, *hidden])}
         edges = sorted(self.edges, key=lambda edge: (position[edge[0]], position[edge[1]]))
-        return Dag(tuple(position), tuple(edges))
+        return Dag(tuple(position), tuple(edges), self.latent)
 
     def causal_order(self) -> list[Hashable]:
         """The nodes with every cause before its effects. A cycle is an error."""
@@ -72,49 +81,68 @@ def check_length(text: str) -> None:
         raise InputError(f"The graph's text is over the limit of {MOST_CHARACTERS:,} characters.")
 
 
-def _check_marks(graph: "nx.DiGraph[Any]") -> None:
+def _from_networkx(graph: "nx.DiGraph[Any]") -> Listing:
+    if not graph.is_directed():
+        raise InputError(f"The graph is undirected. Give {_EXAMPLE}.")
+    found = Listing()
     for node, attributes in graph.nodes(data=True):
-        check_node(node, attributes)
+        found.add(node, attributes)
     for cause, effect, attributes in graph.edges(data=True):
-        check_edge(arrow_text.quote(cause), arrow_text.quote(effect), attributes)
+        found.connect(cause, "->", effect, attributes)
+    return found
 
 
-def _nodes_and_edges(graph: GraphLike) -> tuple[Iterable[Hashable], Iterable[Any]]:
+def _listing(graph: GraphLike) -> Listing | Dag:
     if isinstance(graph, str):
         check_length(graph)
         return (brace_text if brace_text.recognises(graph) else arrow_text).parse(graph)
-    if isinstance(graph, Dag):
-        return graph.nodes, graph.edges
+    if isinstance(graph, Dag | Listing):
+        return graph
     if hasattr(graph, "is_directed"):
-        if not graph.is_directed():
-            raise InputError(f"The graph is undirected. Give {_EXAMPLE}.")
-        _check_marks(graph)
-        return graph.nodes, graph.edges()
+        return _from_networkx(graph)
     # The rows of an adjacency matrix, or the keys of a mapping, could pass for edges.
     if not isinstance(graph, Iterable) or hasattr(graph, "shape") or hasattr(graph, "keys"):
         raise InputError(f"A DAG must be {_EXAMPLE}; this is a {type(graph).__name__}.")
-    return (), graph
+    found = Listing()
+    for pair in graph:
+        paired = isinstance(pair, tuple | list) and len(pair) == 2
+        if not paired or not all(isinstance(name, Hashable) for name in pair):
+            raise InputError(f"{pair!r} is not a (cause, effect) pair. A DAG must be {_EXAMPLE}.")
+        found.edges.append((pair[0], pair[1]))
+    return found
 
 
 def _unchanged(name: Hashable) -> Hashable:
     return name
 
 
-def listed_graph(graph: GraphLike, find: Callable[[Hashable], Hashable] = _unchanged) -> Dag:
-    """The nodes and edges of `graph`, cycles and all, with each name passed through `find`."""
-    nodes, pairs = _nodes_and_edges(graph)
-    edges = []
-    for pair in pairs:
-        paired = isinstance(pair, tuple | list) and len(pair) == 2
-        if not paired or not all(isinstance(name, Hashable) for name in pair):
-            raise InputError(f"{pair!r} is not a (cause, effect) pair. A DAG must be {_EXAMPLE}.")
-        edges.append((find(pair[0]), find(pair[1])))
-    names = [*map(find, nodes), *(node for edge in edges for node in edge)]
-    return Dag(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(edges)))
+def listed_graph(
+    graph: GraphLike, find: Callable[[Hashable], Hashable] = _unchanged, *, hidden: bool = False
+) -> Dag:
+    """The nodes and edges of `graph`, cycles and all, with observed names passed through `find`.
+
+    Latent nodes are an error unless `hidden`.
+    """
+    found = _listing(graph)
+    if found.latent and not hidden:
+        checker = spelled(python="check_structure", command="check_structure in Python")
+        raise InputError(
+            f"{min(map(str, found.latent))!r} is latent, and this allows for no hidden common "
+            f"cause. Remove it: only {checker} takes one."
+        )
+
+    def named(node: Hashable) -> Hashable:
+        return node if node in found.latent else find(node)
+
+    edges = [(named(cause), named(effect)) for cause, effect in found.edges]
+    names = [*map(named, found.nodes), *(node for edge in edges for node in edge)]
+    return Dag(tuple(dict.fromkeys(names)), tuple(dict.fromkeys(edges)), frozenset(found.latent))
 
 
-def as_dag(graph: GraphLike, find: Callable[[Hashable], Hashable] = _unchanged) -> Dag:
+def as_dag(
+    graph: GraphLike, find: Callable[[Hashable], Hashable] = _unchanged, *, hidden: bool = False
+) -> Dag:
     """`listed_graph`, checked for cycles."""
-    dag = listed_graph(graph, find)
+    dag = listed_graph(graph, find, hidden=hidden)
     dag.causal_order()
     return dag

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError, listing, reading, write_whole
-from causalanm.graphs.dag import MOST_CHARACTERS, Dag, GraphLike, as_dag, check_length
+from causalanm.graphs.dag import MOST_CHARACTERS, GraphLike, as_dag, check_length
 from causalanm.graphs.formats import arrow_text, brace_text, csv_text
 
 if TYPE_CHECKING:
     import networkx as nx
 
 _WRITERS = {
-    ".txt": lambda dag: arrow_text.write(dag.edges, dag.nodes, separator="\n") + "\n",
-    ".dot": lambda dag: brace_text.write(dag.edges, dag.nodes, "digraph"),
-    ".gv": lambda dag: brace_text.write(dag.edges, dag.nodes, "digraph"),
-    ".dagitty": lambda dag: brace_text.write(dag.edges, dag.nodes, "dag"),
-    ".csv": lambda dag: csv_text.write(dag.edges, dag.nodes),
+    ".txt": lambda dag: arrow_text.write(dag.edges, dag.nodes, "\n", dag.latent) + "\n",
+    ".dot": lambda dag: brace_text.write(dag.edges, dag.nodes, "digraph", dag.latent),
+    ".gv": lambda dag: brace_text.write(dag.edges, dag.nodes, "digraph", dag.latent),
+    ".dagitty": lambda dag: brace_text.write(dag.edges, dag.nodes, "dag", dag.latent),
+    ".csv": lambda dag: csv_text.write(dag.edges, dag.nodes, dag.latent),
 }
 GRAPH_SUFFIXES = tuple(_WRITERS)
 _CODE_FENCE = re.compile(r"\s*+```\w*+[ \t]*+[\r\n](.*)```\s*+", re.DOTALL)
@@ -37,8 +37,8 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
     """Read a DAG from arrow text, DOT or dagitty code, or from a .csv or .tsv table.
 
     The table is an edge list with the columns cause and effect, or an adjacency matrix with named
-    columns whose rows are the causes. Edges that are not plainly directed are errors, as are
-    latent and selected nodes.
+    columns whose rows are the causes. Undirected and partly oriented edges are errors, as are
+    selected nodes.
 
     Parameters
     ----------
@@ -50,7 +50,8 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
     Returns
     -------
     DiGraph
-        The DAG, whose nodes are strings.
+        The DAG, whose nodes are strings. A latent one has the attribute `latent=True`, and
+        `a <-> b` becomes such a node with the children a and b.
 
     Raises
     ------
@@ -72,11 +73,8 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
     [('rain', 'soil'), ('soil', 'crop')]
     """
     text = read_text(path, encoding)
-    if Path(path).suffix.lower() in (".csv", ".tsv"):
-        nodes, edges = csv_text.parse(text)
-        dag = as_dag(Dag(tuple(nodes), tuple(edges)))
-    else:
-        dag = as_dag(text)
+    is_table = Path(path).suffix.lower() in (".csv", ".tsv")
+    dag = as_dag(csv_text.parse(text) if is_table else text, hidden=True)
     if not dag.nodes:
         raise InputError(f"{os.fspath(path)} names no nodes. Write edges as in 'a -> b; b -> c'.")
     return dag.to_networkx()
@@ -114,4 +112,4 @@ def write_dag(dag: GraphLike, path: str | os.PathLike[str]) -> None:
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(f"A graph file's name must end in one of {listing(GRAPH_SUFFIXES)}.")
-    write_whole(path, writer(as_dag(dag)).encode())
+    write_whole(path, writer(as_dag(dag, hidden=True)).encode())

@@ -12,6 +12,8 @@ from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
 from causalanm.graphs.files import read_text
 from causalanm.graphs.formats.arrow_text import write_path
 
+_KEYS = ("required", "forbidden", "tiers", "exogenous")
+
 
 def _edges(kind: str, given: GraphLike) -> tuple[Edge, ...]:
     if isinstance(given, list | tuple) and all(isinstance(each, str) for each in given):
@@ -22,6 +24,13 @@ def _edges(kind: str, given: GraphLike) -> tuple[Edge, ...]:
     return graph.edges
 
 
+def _names(given: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    try:
+        return tuple(dict.fromkeys([given] if isinstance(given, str | int) else given))
+    except TypeError:
+        raise InputError("exogenous must be a list of names, as in ['dose', 'arm'].") from None
+
+
 class Knowledge:
     """What is known before seeing the data, by column name.
 
@@ -30,6 +39,8 @@ class Knowledge:
     required, forbidden : (cause, effect) pairs, or text such as "a -> b; b -> c"
     tiers : list of lists of names
         Earliest first. No edge leads from a later tier to an earlier one; other nodes are free.
+    exogenous : list of names
+        Nothing causes these: they were randomised, or set by design.
 
     Examples
     --------
@@ -43,7 +54,9 @@ class Knowledge:
         required: GraphLike = (),
         forbidden: GraphLike = (),
         tiers: Iterable[Iterable[Hashable]] = (),
+        exogenous: Iterable[Hashable] = (),
     ) -> None:
+        self.exogenous = _names(exogenous)
         self.required, self.forbidden = _edges("required", required), _edges("forbidden", forbidden)
         try:
             self.tiers = tuple((t,) if isinstance(t, str | int) else tuple(t) for t in tiers)
@@ -59,12 +72,13 @@ class Knowledge:
         for edge in self.required:
             if not self.allows(edge):
                 why = "also forbidden" if edge in self._forbidden else "against the tiers"
+                why = "leads into an exogenous column" if edge[1] in self.exogenous else why
                 raise InputError(f"The edge {write_path(edge)} is required, but {why}. Drop one.")
         Dag((), self.required).causal_order()
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "Knowledge":
-        """Read a TOML file with any of the keys required, forbidden and tiers."""
+        """Read a TOML file with any of the keys required, forbidden, tiers and exogenous."""
         try:
             content: dict[str, Any] = tomllib.loads(read_text(path, encoding))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -72,7 +86,7 @@ class Knowledge:
                 f'{os.fspath(path)} is not TOML with lines such as required = "a -> b": {error}.'
             ) from None
         for key in content:
-            check_among(f"A key in {os.fspath(path)}", key, ("required", "forbidden", "tiers"))
+            check_among(f"A key in {os.fspath(path)}", key, _KEYS)
         return cls(**content)
 
     def comes_later(self, node: Hashable, other: Hashable) -> bool:
@@ -81,32 +95,46 @@ class Knowledge:
 
     def allows(self, edge: Edge) -> bool:
         """Whether a DAG may have this edge."""
-        return edge[0] != edge[1] and edge not in self._forbidden and not self.comes_later(*edge)
+        barred = edge in self._forbidden or edge[1] in self.exogenous or self.comes_later(*edge)
+        return edge[0] != edge[1] and not barred
 
     def admits(self, edges: Collection[Edge]) -> bool:
         """Whether a DAG with these edges agrees with the knowledge."""
         return set(edges).issuperset(self.required) and all(map(self.allows, edges))
 
+    def check(self, edges: Collection[Edge]) -> None:
+        """Refuse a DAG that it does not admit."""
+        faults = [f"has {write_path(edge)}" for edge in edges if not self.allows(edge)]
+        faults += [f"lacks {write_path(edge)}" for edge in self.required if edge not in edges]
+        if faults:
+            raise InputError(f"The DAG {faults[0]}, against the knowledge. Change one of the two.")
+
+    def among(self, nodes: Collection[Hashable]) -> "Knowledge":
+        """Without the required edges that a DAG on `nodes` cannot have."""
+        required = [edge for edge in self.required if all(end in nodes for end in edge)]
+        return Knowledge(required, self.forbidden, self.tiers, self.exogenous)
+
     def optional_edges(self, nodes: Iterable[Hashable]) -> Iterator[Edge]:
         """The edges among `nodes` that a DAG may have, but need not."""
-        pairs = filterfalse(self._forbidden.__contains__, permutations(nodes, 2))
-        unlisted = filterfalse(set(self.required).__contains__, pairs)
-        return (edge for edge in unlisted if not self.comes_later(*edge))
+        return filter(
+            self.allows, filterfalse(set(self.required).__contains__, permutations(nodes, 2))
+        )
 
     def names(self) -> list[Hashable]:
         """Every name that the knowledge mentions."""
-        return list(dict.fromkeys(chain.from_iterable(self.required + self.forbidden + self.tiers)))
+        lists = (*self.required, *self.forbidden, *self.tiers, self.exogenous)
+        return list(dict.fromkeys(chain.from_iterable(lists)))
 
     def renamed(self, rename: Callable[[Hashable], Hashable]) -> "Knowledge":
         def each(lists: Iterable[Iterable[Hashable]]) -> list[tuple[Hashable, ...]]:
             return [tuple(map(rename, names)) for names in lists]
 
-        return Knowledge(each(self.required), each(self.forbidden), each(self.tiers))
+        return Knowledge(
+            each(self.required), each(self.forbidden), each(self.tiers), map(rename, self.exogenous)
+        )
 
     def __repr__(self) -> str:
-        return (
-            f"Knowledge(required={self.required}, forbidden={self.forbidden}, tiers={self.tiers})"
-        )
+        return f"Knowledge({', '.join(f'{key}={getattr(self, key)}' for key in _KEYS)})"
 
 
 def knowledge_about(knowledge: Knowledge | None, nodes: Collection[Hashable]) -> Knowledge:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing
 from causalanm.reporting.wording import (
     TEST_NAMES,
+    UNSETTLED,
     format_level,
     format_pvalue,
     headline,
@@ -18,12 +19,11 @@ if TYPE_CHECKING:
     from causalanm.independence.subsets import DependentSubsets, Subset
 
 _MOST_SUBSETS_SHOWN = 25
-_UNSETTLED = "These data cannot settle the question as it stands. Act on the note above."
 
 
 def _independence_advice(result: "IndependenceResult") -> str:
     if result.verdict == "inconclusive":
-        return _UNSETTLED
+        return UNSETTLED
     if not result.rejected:
         return (
             "No dependence was found. You can go on treating these variables as unrelated, "
@@ -77,7 +77,7 @@ def subsets_report(result: "DependentSubsets") -> list[Block]:
         f"of any false finding is at most {format_level(result.alpha)}."
     )
     if result.verdict == "inconclusive":
-        return [searched, *closing(result.notes, _UNSETTLED)]
+        return [searched, *closing(result.notes, UNSETTLED)]
     blocks: list[Block] = [searched]
     if found := [row for row in result.rows if row.smallest]:
         shown = found[:_MOST_SUBSETS_SHOWN]

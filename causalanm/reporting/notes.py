@@ -17,6 +17,10 @@ RESIDUALS_NULL = (
     "The residuals null ignores that the residuals were fitted. With skewed or heavy-tailed noise "
     "it rejects true DAGs too often; the refit null does not."
 )
+NO_LAGS = (
+    "Only values in the same row were compared. If a cause may act with a delay, add its earlier "
+    "value as a column."
+)
 APPROXIMATE = (
     "With this many rows, the statistic is approximated from low-rank factors, and resampling "
     "stops once the verdict is settled."
@@ -98,4 +102,12 @@ def as_likely(n_dags: int) -> str:
         f"{n_dags} of the DAGs failed the test but {'is' if n_dags == 1 else 'are'} left "
         "inconclusive: with the same links as the simplest one and some arrows turned, the data "
         "are explained about as well."
+    )
+
+
+def untested(n_untested: int, n_statements: int) -> str:
+    which = "The statement" if n_statements == 1 else f"{n_untested} of the statements"
+    return (
+        f"{which} could not be tested, as even a strong link would not have shown. The rows or "
+        "groups are too few for what is given, or the given columns almost fix the two."
     )

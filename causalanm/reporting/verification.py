@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats import arrow_text
-from causalanm.reporting.blocks import NO_BREAK, Block, Figure, Paragraph, Table, closing, listed
+from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
 from causalanm.reporting.mechanisms import fitted_blocks
 from causalanm.reporting.wording import (
     TEST_NAMES,
+    dag_line,
     format_level,
     format_pvalue,
     headline,
@@ -73,10 +74,9 @@ def _verification_advice(result: "Verification") -> str:
 
 
 def verification_report(result: "Verification") -> list[Block]:
-    edges = str(result.graph).replace(" ", NO_BREAK).replace(f";{NO_BREAK}", "; ")
     size = f"Data: {result.n_rows:,} rows, {len(result.graph.nodes)} variables."
     return [
-        Paragraph(f"DAG: {edges}"),
+        dag_line(result.graph),
         Paragraph(size, attached=True),
         Paragraph(_method(result), attached=True),
         Paragraph(verification_headline(result), attached=True),

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from causalanm.reporting.blocks import NO_BREAK, Paragraph
 from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
+    from causalanm.graphs.dag import Dag
     from causalanm.resampling.verdicts import Conclusion
     from causalanm.verification.verify import Verification
 
@@ -13,7 +15,14 @@ TEST_NAMES = {
     "combined": "dHSIC combined with the largest pairwise HSIC",
     "pairwise": "Bonferroni pairwise HSIC",
     "cgkdm": "the copula measure CGKDM",
+    "conditional": "a conditional test that assumes no form",
 }
+UNSETTLED = "These data cannot settle the question as it stands. Act on the note above."
+
+
+def dag_line(dag: "Dag") -> Paragraph:
+    """Broken only between edges."""
+    return Paragraph("DAG: " + str(dag).replace(" ", NO_BREAK).replace(f";{NO_BREAK}", "; "))
 
 
 def other_causes(noise: str) -> str:

@@ -30,10 +30,19 @@ class Grouping:
     def rows_of(self, group: int) -> Indices:
         return self.members[self._starts[group] : self._starts[group] + self.sizes[group]]
 
+    def sums(self, values: Floats) -> Floats:
+        """Of `values`, (..., n), for each group."""
+        in_order = values if self._in_order else values.take(self.members, axis=-1)
+        alone = len(self.sizes) == len(self.labels)
+        return in_order if alone else np.add.reduceat(in_order, self._starts, axis=-1)
+
+    @cached_property
+    def _in_order(self) -> bool:
+        return bool(np.all(np.diff(self.labels) >= 0))
+
     def means(self, values: Floats) -> Floats:
         """In place of each of `values`, (..., n), the mean of its group."""
-        sums = np.add.reduceat(values[..., self.members], self._starts, axis=-1)
-        return (sums / self.sizes)[..., self.labels]
+        return (self.sums(values) / self.sizes).take(self.labels, axis=-1)
 
     def centred(self, values: Floats) -> Floats:
         # Taking off one of the group's values first leaves a constant group at exactly zero.

@@ -45,6 +45,10 @@ class RowPlan:
         """Whether the rows are independent and show no trends, so each is fresh evidence."""
         return self.independent and not self.trending
 
+    @property
+    def trend_free(self) -> Schemes:
+        return (*self.changes, *self.one_trend_each)
+
     def survives_trends(
         self, names: Collection[Hashable], pvalue: Callable[[Schemes], float], alpha: float
     ) -> bool:
@@ -58,8 +62,7 @@ class RowPlan:
     ) -> tuple[Verdict, tuple[str, ...]]:
         """The verdict and its notes. `pvalue` runs the test under other schemes, if need be."""
         if verdict_of(tested.pvalue, alpha) == "rejected":
-            trend_free = (*self.changes, *self.one_trend_each)
-            if not self.trending or verdict_of(pvalue(trend_free), alpha) == "rejected":
+            if not self.trending or verdict_of(pvalue(self.trend_free), alpha) == "rejected":
                 return "rejected", self.notes
             return "inconclusive", (only_trends(self.trending),)
         if obstacle := self._obstacle_to_a_pass(tested, pvalue, alpha):

@@ -165,11 +165,15 @@ class RowModel:
             shared = groups.sizes[groups.labels] > 1
             within = partial(Scheme, label="within groups", within=groups, keeps_runs=True)
             self._schemes[kind] = {
-                "between": Scheme(groups.swaps, "between groups", True, seen=groups.traded),
+                "between": Scheme(
+                    groups.swaps, "between groups", True, seen=groups.traded, units=groups
+                ),
                 "shuffles": within(groups.shuffles, seen=shared, keeps_runs=False),
                 "rotations": within(groups.rotations, seen=shared),
-                "swaps": within(groups.swaps, seen=groups.traded),
-                "reversals": within(partial(groups.swaps, reversing=True), seen=groups.traded),
+                "swaps": within(groups.swaps, seen=groups.traded, units=groups),
+                "reversals": within(
+                    partial(groups.swaps, reversing=True), seen=groups.traded, units=groups
+                ),
             }[kind]
         return self._schemes[kind]
 

@@ -33,6 +33,8 @@ class Scheme:
     """The rows that the statistic looks at, which `orders` moves among themselves."""
     omitted: frozenset[Hashable] = frozenset()
     """The variables that it does not look at."""
+    units: Grouping | None = None
+    """The groups that move as wholes."""
 
     @property
     def sees_all(self) -> bool:

@@ -65,10 +65,13 @@ def _trend_strength(values: Floats) -> float:
 
 
 def _period(codes: NDArray[np.intp]) -> int | None:
-    longest = len(codes) // _FEWEST_REPEATS
-    for period in np.flatnonzero(codes[1 : longest + 1] == codes[0])[:200].tolist():
-        if np.array_equal(codes[period + 1 :], codes[: -period - 1]):
-            return period + 1
+    """Of a schedule that repeats exactly, as each factor of a design in standard order does."""
+    # The second round changes its value where the first did.
+    first = int(np.argmax(codes != codes[0]))
+    changes = np.flatnonzero((codes[:-1] == codes[0]) & (codes[1:] == codes[first])) + 1 - first
+    for period in changes[(changes > 0) & (changes <= len(codes) // 2)][:200].tolist():
+        if np.array_equal(codes[period:], codes[:-period]):
+            return period
     return None
 
 

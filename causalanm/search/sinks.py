@@ -104,6 +104,7 @@ class SinkSearch:
             n for n in remaining if not any((n, other) in known.required for other in remaining)
         ]
         last = [n for n in free if not any(known.comes_later(other, n) for other in remaining)]
+        last = [n for n in last if n not in known.exogenous] or last
 
         def dependence(node: int) -> float:
             fitted, residuals = self._residuals(node, self._regressors(node, remaining))

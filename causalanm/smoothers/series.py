@@ -30,10 +30,10 @@ _HEAVY, _FAR = 1.2, 1.5
 _ROOT_MEAN, _CAPPED_MEAN = 0.676, 0.631
 
 
-def smooth_to_rough(values: Floats, categorical: bool) -> Floats:
+def smooth_to_rough(values: Floats, categorical: bool, count: int | None = None) -> Floats:
     """Uncorrelated functions of a variable, (n_functions, n), each with mean 0 and variance 1."""
     n, (levels, counts) = len(values), np.unique(values, return_counts=True)
-    wanted = min(len(levels) - 1, 24, round(1.3 * n ** (1 / 3)))
+    wanted = min(len(levels) - 1, count or min(24, round(1.3 * n ** (1 / 3))))
     if categorical or wanted < 3:
         rarer = levels[np.argsort(-counts, kind="stable")[1:]]
         functions = [*([] if categorical else [values]), *(values == level for level in rarer)]

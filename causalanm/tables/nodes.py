@@ -38,11 +38,18 @@ class Nodes:
     """`values` has a row per node. Where `outliers`, another of the node's values stands in."""
 
     def __init__(
-        self, table: Table, used: Collection[Hashable], seed: int, *, mask_outliers: bool
+        self,
+        table: Table,
+        used: Collection[Hashable],
+        seed: int,
+        *,
+        mask_outliers: bool,
+        distinct: bool = True,
     ) -> None:
+        """With `distinct`, a column that others determine linearly is an error."""
         self.table_order = tuple(name for name in table.names if name in used)
         fewest = max(FEWEST_ROWS, 2 * len(used))
-        selection = table.select(self.table_order, fewest_rows=fewest, distinct=True)
+        selection = table.select(self.table_order, fewest_rows=fewest, distinct=distinct)
         selection = without_repeats(selection)
         self.rows, self.groups, self._seed = selection.rows, selection.groups, seed
         self._uniforms: dict[int, NDArray[np.float64]] = {}

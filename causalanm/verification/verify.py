@@ -11,7 +11,7 @@ from causalanm.compute.limits import check_fits
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.graphs.dag import Dag, GraphLike, as_dag
-from causalanm.graphs.knowledge import Knowledge
+from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.fits import FitCache
 from causalanm.model.node_model import NodeModel
@@ -138,6 +138,7 @@ def verify_dag(
     data: Data,
     dag: GraphLike,
     *,
+    knowledge: Knowledge | None = None,
     test: str = "auto",
     null: str = "refit",
     regressor: Any = None,
@@ -162,6 +163,8 @@ def verify_dag(
         Observations in rows. Columns that `dag` does not name are not used.
     dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
         An empty list is the DAG without edges on all the columns.
+    knowledge : Knowledge, optional
+        No rival and no edit of the diagnosis goes against it. `dag` must agree with it.
     test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
         The test of the residuals; see `independence_test`.
     null : {"refit", "residuals"}, default "refit"
@@ -230,7 +233,9 @@ def verify_dag(
     graph = as_dag(dag, table.find)
     used = set(graph.nodes or table.names)
     check_fits(table.n_rows, len(used), len(graph.edges), len(used) if test == "pairwise" else 0)
-    return verify_with(options.fits(options.nodes(table, used)), graph, options, progress)
+    known = knowledge_about(knowledge, table.names).among(used)
+    known.check(graph.edges)
+    return verify_with(options.fits(options.nodes(table, used)), graph, options, progress, known)
 
 
 def verify_with(

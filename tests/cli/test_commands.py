@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from causalanm import cgkdm, cgkdm_test, dhsic_test, verify_dag
+from causalanm import cgkdm, cgkdm_test, conditional_independence_test, dhsic_test, verify_dag
 from causalanm.cli.commands import main
 
 
@@ -145,3 +145,29 @@ def test_markers_of_missing_values(run, chain, command):
     refusal = run(*arguments, input=marked.to_csv(index=False)).stderr
     assert "'a' is missing 1" in refusal
     assert "'b' is missing 1" in refusal
+
+
+def test_a_conditional_test_matches_python(run, chain):
+    expected = conditional_independence_test(chain, "a", "c", ["b"], rng=0).to_dict()
+    for columns in ([], ["--columns", "a, c"]):
+        assert (
+            json.loads(run("test", "chain.csv", "--given", "b", "--json", *columns).stdout)
+            == expected
+        )
+    assert "not 1" in run("test", "chain.csv", "--given", "b", "--given", "c").stderr
+    refused = run("test", "chain.csv", "--given", "b", "--subsets")
+    assert (refused.exit_code, "--subsets does not go with --given" in refused.stderr) == (2, True)
+
+
+def test_no_advice_leads_into_an_exogenous_column(run):
+    def repairs(*knowledge):
+        result = run("verify", "chain.csv", "--dag", "b -> a; b -> c", "--json", *knowledge)
+        return json.loads(result.stdout)["diagnosis"]["repairs"]
+
+    reversal = {"action": "reverse", "edge": ["b", "a"]}
+    assert reversal.items() <= repairs()[0].items()
+    assert all(
+        each["action"] == "add" and each["edge"][1] != "b" for each in repairs("--exogenous", "b")
+    )
+    refused = run("verify", "chain.csv", "--dag", "a -> b", "--exogenous", "b")
+    assert "has a -> b, against the knowledge" in refused.stderr

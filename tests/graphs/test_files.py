@@ -73,14 +73,14 @@ def test_syntax(read, text, suffix):
     ("text", "suffix", "message"),
     [
         ("graph { a -- b }", ".dot", "undirected edge a -- b"),
-        ("digraph { a -> b [dir=both] }", ".dot", "bidirected edge a <-> b"),
+        ("digraph { a -> b [dir=both] }", ".dot", "'a <-> b' is latent"),
         ("digraph { edge [dir=none] { a -> b } }", ".dot", "undirected"),
         ("digraph { a -> b [style=invis] }", ".dot", "invisible"),
         ("digraph { a -> b } digraph { b -> c }", ".dot", "nothing after"),
         ("digraph { a -> b", ".dot", "the end"),
         ("pag { a @-> b }", ".txt", "a @-> b"),
         ("dag { u [unobserved] u -> a }", ".txt", "'u' is latent"),
-        ("from,to,type\na,b,<->", ".csv", "bidirected"),
+        ("from,to,type\na,b,<->", ".csv", "'a <-> b' is latent"),
         ("a,b\nb,c\nc,d\nd,e\n", ".csv", "cause and effect"),
         (",a,b\na,0,1\nb,1,0", ".csv", "undirected"),
         pytest.param("digraph " + "{" * 60, ".dot", "limit of 50", id="deep"),
@@ -95,7 +95,7 @@ def test_syntax(read, text, suffix):
 )
 def test_nothing_is_dropped_silently(read, text, suffix, message):
     with pytest.raises(InputError, match=message):
-        read(text, suffix)
+        as_dag(read(text, suffix))
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_nothing_is_dropped_silently(read, text, suffix, message):
 )
 def test_marked_files_are_refused_by_name(name, message):
     with pytest.raises(InputError, match=message):
-        read_dag(CASES / name)
+        as_dag(read_dag(CASES / name))
 
 
 TEMPLATES = [("from,type,to\nx,{},y", ".csv"), ("x {} y", ".txt"), ('"x" {} "y"', ".txt")]
@@ -125,7 +125,7 @@ def test_plain_arrows_are_honoured(read, template, suffix):
 @pytest.mark.parametrize(("template", "suffix"), TEMPLATES)
 @pytest.mark.parametrize(
     "marks",
-    ["o-> o--> <-o o-o o-- --o -o o-", "@-> <-@ @-@ *-> o→ ←o", "<-> <--> ↔ <=> -- --- ~~ -| --|"],
+    ["o-> o--> <-o o-o o-- --o -o o-", "@-> <-@ @-@ *-> o→ ←o", "⇄ -- --- ~~ -| --|"],
 )
 def test_other_marks_are_refused_by_name(read, template, suffix, marks):
     for mark in marks.split():
@@ -138,7 +138,7 @@ def test_other_marks_are_refused_by_name(read, template, suffix, marks):
     ("text", "suffix", "message"),
     [
         ("cause,effect,type\nx,y,<--", ".csv", "reversed edge x <-- y"),
-        ("Source,Target,Type\nx,y,Bi-directed", ".csv", "bidirected edge x -> y"),
+        ("Source,Target,Type\nx,y,Bi-directed", ".csv", "'x <-> y' is latent"),
         ("from,to,directed\nx,y,FALSE", ".csv", "undirected edge x -> y"),
         ("from,to,direction\nx,y,both", ".csv", "x <-> y"),
         ("from,to,type\nx,y,\nu,,latent", ".csv", "'u' is latent"),
@@ -162,7 +162,7 @@ def test_other_marks_are_refused_by_name(read, template, suffix, marks):
 )
 def test_marks_in_words_and_attributes_are_refused_by_name(read, text, suffix, message):
     with pytest.raises(InputError, match=message):
-        read(text, suffix)
+        as_dag(read(text, suffix))
 
 
 @pytest.mark.parametrize(

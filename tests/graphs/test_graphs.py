@@ -58,7 +58,7 @@ def test_any_text_is_a_dag_or_an_input_error(text):
     [
         ("r -> a -> b -> c -> a", "cycle: a -> b -> c -> a"),
         ("a -> a", "cycle: a -> a"),
-        ("a <-> b", "a <-> b stands for a hidden common cause"),
+        ("a <-> b", "'a <-> b' is latent"),
         ("a -- b", "a -- b has no direction"),
         ("a ->", "Cannot read"),
         ('a -> "b', "Cannot read"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from causalanm import InputError, Knowledge, enumerate_dags, rank_dags
+from causalanm import InputError, Knowledge, discover, enumerate_dags, rank_dags, resit
 
 
 def test_enumeration_is_the_filtered_list():
@@ -35,3 +35,18 @@ def test_ranking_goes_past_five_variables(rng):
 def test_contradictions(options, message):
     with pytest.raises(InputError, match=message):
         Knowledge(**options)
+
+
+def test_nothing_causes_an_exogenous_column(tmp_path):
+    (path := tmp_path / "known.toml").write_text('exogenous = ["a", "b"]')
+    dags = list(enumerate_dags("abc", knowledge=Knowledge.read(path)))
+    assert len(dags) == 4
+    assert {effect for dag in dags for _, effect in dag.edges} == {"c"}
+    with pytest.raises(InputError, match="leads into an exogenous column"):
+        Knowledge(required="c -> a", exogenous="a")
+
+
+@pytest.mark.parametrize("search", [discover, resit])
+def test_a_search_draws_no_edge_into_an_exogenous_column(search, chain):
+    found = search(chain, knowledge=Knowledge(exogenous=["b", "c"]), verify=False, rng=0)
+    assert {effect for _, effect in found.dag.edges} <= {"a"}

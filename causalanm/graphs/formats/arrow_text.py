@@ -2,13 +2,16 @@
 
 A line break or a semicolon ends a statement, `#` starts a comment, and a name on its own is a node
 without edges. Double quotes protect any name; inside them a backslash escapes the next character.
+`a <-> b` is a hidden common cause, and `latent "u"` says that the node u was not measured.
 """
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 
 from causalanm.errors import InputError
-from causalanm.graphs.formats.marks import edge_kind, refuse_edge
+from causalanm.graphs.formats.listing import Listing, Written
+from causalanm.graphs.formats.names import in_quotes
+from causalanm.graphs.formats.names import quote as quote
 
 # An o or a star is the end of an edge only between an arrow that it touches and a name, so that
 # `x o-> y` has a mark, and `o->y` and `x <-o` have a node called o.
@@ -30,7 +33,6 @@ _TOKEN = re.compile(
       | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_PLAIN_NAME = re.compile(r"[\w.]+")
 
 
 def has_arrow(text: str) -> bool:
@@ -56,18 +58,13 @@ def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
             tokens.append(("name" if kind == "bare" else kind, match[0].strip()))
 
 
-def directed(left: str, arrow: str, right: str) -> tuple[str, str]:
-    """The edge as (cause, effect). An arrow that leaves any doubt is an error."""
-    kind = edge_kind(arrow) or "marked"
-    if kind not in ("directed", "reversed"):
-        refuse_edge(kind, f"{quote(left)} {arrow} {quote(right)}")
-    return (left, right) if kind == "directed" else (right, left)
-
-
-def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
+def parse(text: str) -> Listing:
     """The nodes and the edges that `text` names."""
-    nodes, edges = [], []
+    found = Listing()
     for source, tokens in _statements(text):
+        if len(tokens) == 2 and tokens[1][0] == "name" and re.match(r'latent\s+"', source):
+            found.add(tokens[1][1], {"latent": True})
+            continue
         names, arrows = tokens[::2], tokens[1::2]
         if (
             len(names) == len(arrows)
@@ -78,20 +75,11 @@ def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
                 f"Cannot read {source!r} as a graph. Write edges as in "
                 """'a -> b; b -> c', with double quotes round unusual names: '"a #1" -> b'."""
             )
-        nodes += [name for _, name in names]
+        for _, name in names:
+            found.add(name)
         for (_, left), (_, arrow), (_, right) in zip(names, arrows, names[1:], strict=False):
-            edges.append(directed(left, arrow, right))
-    return nodes, edges
-
-
-def in_quotes(name: Hashable) -> str:
-    """`name` in double quotes, as arrow text, DOT and dagitty code all read it."""
-    return '"' + re.sub(r'(["\\])', r"\\\1", str(name)) + '"'
-
-
-def quote(name: Hashable) -> str:
-    """`name` as arrow text spells it."""
-    return str(name) if _PLAIN_NAME.fullmatch(str(name)) else in_quotes(name)
+            found.connect(left, arrow, right)
+    return found
 
 
 def write_path(names: Iterable[Hashable]) -> str:
@@ -102,8 +90,15 @@ def write(
     edges: Sequence[tuple[Hashable, Hashable]],
     nodes: Iterable[Hashable] = (),
     separator: str = "; ",
+    latent: Collection[Hashable] = (),
 ) -> str:
-    """The edges, then those of `nodes` that no edge touches."""
-    touched = {node for edge in edges for node in edge}
-    lone = [quote(node) for node in nodes if node not in touched]
-    return separator.join([*map(write_path, edges), *lone])
+    """The edges, then the latent nodes, then the other `nodes` that no edge touches."""
+    parts, touched = Written.of(nodes, edges, latent), {node for edge in edges for node in edge}
+    return separator.join(
+        [
+            *map(write_path, parts.edges),
+            *(" <-> ".join(map(quote, pair)) for pair in parts.confounded),
+            *(f"latent {in_quotes(node)}" for node in parts.latent),
+            *(quote(node) for node in parts.observed if node not in touched),
+        ]
+    )

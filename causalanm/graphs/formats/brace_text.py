@@ -2,13 +2,13 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise, product
 
 from causalanm.errors import InputError
-from causalanm.graphs.formats import arrow_text
-from causalanm.graphs.formats.marks import check_edge, check_node
+from causalanm.graphs.formats.listing import Listing, Written
+from causalanm.graphs.formats.names import in_quotes
 
 MOST_NESTING, MOST_EDGES = 50, 100_000
 
@@ -83,7 +83,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens = [("end", "the end"), *reversed(list(_tokens(text)))]
         self.nodes: dict[str, Attributes] = {}
-        self.edges: list[tuple[str, str]] = []
+        self.listing = Listing()
         self._take("strict")
         self.keyword = self._name().lower()
         self._is_dot = self.keyword.endswith("graph")
@@ -169,33 +169,43 @@ class _Parser:
             for name in groups[0]:
                 self.nodes[name] |= attributes
         for (lefts, rights), arrow in zip(pairwise(groups), arrows, strict=True):
-            if len(self.edges) + len(lefts) * len(rights) > MOST_EDGES:
+            if len(self.listing.edges) + len(lefts) * len(rights) > MOST_EDGES:
                 raise InputError(f"The graph has over the limit of {MOST_EDGES:,} edges.")
-            edges = [arrow_text.directed(a, arrow, b) for a, b in product(lefts, rights)]
-            if edges:
-                cause, effect = map(arrow_text.quote, edges[0])
-                check_edge(cause, effect, {**subgraph.edge_defaults, **attributes})
-            self.edges += edges
+            pairs, marks = list(product(lefts, rights)), {**subgraph.edge_defaults, **attributes}
+            # These edges share their marks, so reading them once will do.
+            both_ways = bool(pairs) and self.listing.connect(pairs[0][0], arrow, pairs[0][1], marks)
+            for left, right in pairs[1:]:
+                self.listing.connect(left, "<->" if both_ways else arrow, right)
 
 
-def parse(text: str) -> tuple[list[str], list[tuple[str, str]]]:
+def parse(text: str) -> Listing:
     """The nodes and the edges that `text` names."""
     parser = _Parser(text)
     for node, attributes in parser.nodes.items():
-        check_node(node, attributes)
+        parser.listing.add(node, attributes)
     if parser.keyword in _ANCESTRAL:
         raise InputError(
             f"The graph is a {parser.keyword} ({_ANCESTRAL[parser.keyword]}), whose arrows allow "
-            "for hidden variables, which the model excludes. If they are direct causes, write "
-            f"dag in place of {parser.keyword}."
+            "for hidden variables that it does not show. If they are direct causes, write dag in "
+            f"place of {parser.keyword}."
         )
-    return list(parser.nodes), parser.edges
+    return parser.listing
 
 
 def write(
-    edges: Sequence[tuple[Hashable, Hashable]], nodes: Iterable[Hashable], keyword: str
+    edges: Sequence[tuple[Hashable, Hashable]],
+    nodes: Iterable[Hashable],
+    keyword: str,
+    latent: Collection[Hashable] = (),
 ) -> str:
     """DOT for the keyword "digraph", and dagitty code for "dag"."""
-    quote = arrow_text.in_quotes
-    lines = [*map(quote, nodes), *(" -> ".join(map(quote, edge)) for edge in edges)]
+    parts, is_dot = Written.of(nodes, edges, latent), keyword == "digraph"
+    unmeasured = "{} [latent=true, style=dashed]" if is_dot else "{} [latent]"
+    confounded = "{} -> {} [dir=both, style=dashed]" if is_dot else "{} <-> {}"
+    lines = [
+        *map(in_quotes, parts.observed),
+        *(unmeasured.format(in_quotes(node)) for node in parts.latent),
+        *(" -> ".join(map(in_quotes, edge)) for edge in parts.edges),
+        *(confounded.format(*map(in_quotes, pair)) for pair in parts.confounded),
+    ]
     return "".join([f"{keyword} {{\n", *(f"  {line}\n" for line in lines), "}\n"])

@@ -3,15 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 
 from causalanm.errors import InputError, listing
-from causalanm.graphs.formats.arrow_text import quote
-from causalanm.graphs.formats.marks import check_edge, check_node, edge_kind, refuse_edge
+from causalanm.graphs.formats.listing import Listing, Written
+from causalanm.graphs.formats.marks import edge_kind, refuse_edge
+from causalanm.graphs.formats.names import quote
 
 Rows = list[list[str]]
-Parsed = tuple[list[str], list[tuple[str, str]]]
 
 _HEADINGS = [("cause", "effect"), ("from", "to"), ("source", "target"), ("parent", "child")]
 _MOST_TITLE_ROWS = 20
@@ -24,10 +24,10 @@ def _name(cell: str) -> str:
     return cell[1:] if cell.startswith("'") else cell.strip()
 
 
-def _edge_list(headings: list[str], rows: Rows, cause: int, effect: int) -> Parsed:
+def _edge_list(headings: list[str], rows: Rows, cause: int, effect: int) -> Listing:
     # A backward arrow contradicts headings that say which of the two is the cause.
     may_reverse = headings[cause] in ("from", "source")
-    nodes, edges = [], []
+    found = Listing()
     for row in rows:
         names = [_name(row[i]) for i in (cause, effect) if i < len(row) and row[i].strip()]
         others = {
@@ -35,17 +35,15 @@ def _edge_list(headings: list[str], rows: Rows, cause: int, effect: int) -> Pars
             for i, (heading, cell) in enumerate(zip(headings, row, strict=False))
             if i not in (cause, effect)
         }
-        nodes += names
-        if len(names) == 1:
-            check_node(names[0], others)
-        elif names:
+        for name in names:
+            found.add(name, others if len(names) == 1 else {})
+        if len(names) == 2:
             arrows = [key for key, cell in others.items() if _is_backward_arrow(cell)]
             if arrows and may_reverse:
                 names.reverse()
                 others = {key: cell for key, cell in others.items() if key not in arrows}
-            check_edge(quote(names[0]), quote(names[1]), others)
-            edges.append((names[0], names[1]))
-    return nodes, edges
+            found.connect(names[0], "->", names[1], others)
+    return found
 
 
 def _is_backward_arrow(cell: str) -> bool:
@@ -62,7 +60,7 @@ def _is_edge(cell: str, cause: str, effect: str) -> bool:
     return bool(float(word.replace(",", ".")))
 
 
-def _adjacency(header: list[str], rows: Rows) -> Parsed:
+def _adjacency(header: list[str], rows: Rows) -> Listing:
     names = list(map(_name, header[-len(rows) :]))
     if len(set(names)) < len(names):
         raise InputError(f"The adjacency matrix must name each node once: {listing(names)}.")
@@ -83,7 +81,7 @@ def _adjacency(header: list[str], rows: Rows) -> Parsed:
     for cause, effect in edges:
         if cause != effect and (effect, cause) in edges:
             refuse_edge("undirected", f"{quote(cause)} -- {quote(effect)}")
-    return names, list(edges)
+    return Listing(list(names), list(edges))
 
 
 def _split(text: str, separator: str) -> Rows:
@@ -92,7 +90,7 @@ def _split(text: str, separator: str) -> Rows:
     return [row for row in reader if any(map(str.strip, row))]
 
 
-def _find_edge_list(rows: Rows) -> Parsed | None:
+def _find_edge_list(rows: Rows) -> Listing | None:
     """The edge list under a header that is among the first rows, if there is one."""
     for number, header in enumerate(rows[:_MOST_TITLE_ROWS], 1):
         headings = [cell.strip().lower() for cell in header]
@@ -110,7 +108,7 @@ def _is_square(header: list[str], rows: Rows) -> bool:
     return len(rows) > 1 and sorted(row[0] for row in rows) == sorted(header[1:])
 
 
-def parse(text: str) -> Parsed:
+def parse(text: str) -> Listing:
     """The nodes and the edges in the table."""
     tables = []
     for separator in ",;\t":
@@ -129,14 +127,23 @@ def parse(text: str) -> Parsed:
     )
 
 
-def write(edges: Sequence[tuple[Hashable, Hashable]], nodes: Iterable[Hashable]) -> str:
-    """An edge list. A node without edges has a row to itself."""
-    touched = {node for edge in edges for node in edge}
-    rows = [*edges, *((node,) for node in nodes if node not in touched)]
-    text = io.StringIO()
+def write(
+    edges: Sequence[tuple[Hashable, Hashable]],
+    nodes: Iterable[Hashable],
+    latent: Collection[Hashable] = (),
+) -> str:
+    """An edge list. A node without edges has a row to itself, and so has a latent one."""
+    parts, touched = Written.of(nodes, edges, latent), {node for edge in edges for node in edge}
+    rows: list[tuple[Sequence[Hashable], str]] = [
+        *((edge, "") for edge in parts.edges),
+        *((pair, "bidirected") for pair in parts.confounded),
+        *(((node,), "latent") for node in parts.latent),
+        *(((node,), "") for node in parts.observed if node not in touched),
+    ]
+    text, width = io.StringIO(), 3 if latent else 2
     writer = csv.writer(text)
-    writer.writerow(_HEADINGS[0])
-    for row in rows:
-        cells = [f"'{name}" if _FRAGILE.search(name) else name for name in map(str, row)]
-        writer.writerow([*cells, ""][:2])
+    writer.writerow([*_HEADINGS[0], "kind"][:width])
+    for names, kind in rows:
+        cells = [f"'{name}" if _FRAGILE.search(name) else name for name in map(str, names)]
+        writer.writerow([*[*cells, ""][:2], kind][:width])
     return text.getvalue()

@@ -10,16 +10,18 @@ _LINE = r"[-=~\u2013\u2014]"
 _CIRCLES = "o@*∘○◦"
 _MARK = re.compile(rf"[<x|{_CIRCLES}]?{_LINE}+[>x|{_CIRCLES}]?")
 _ARROWS = str.maketrans(
-    dict.fromkeys("→⇒⟶", "->") | dict.fromkeys("←⇐⟵", "<-") | dict.fromkeys("↔⇔⟷⇄⇆", "<->")
+    dict.fromkeys("→⇒⟶", "->") | dict.fromkeys("←⇐⟵", "<-") | dict.fromkeys("↔⇔⟷", "<->")
 )
 _WORDS = {
-    "bidirected": ("bidirected", "bidirectional", "mutual", "confounded", "latent", "unobserved"),
+    "bidirected": ("bidirected",),
+    "two-way": ("bidirectional", "mutual", "⇄", "⇆"),
+    "marked": ("confounded", "latent", "unobserved"),
     "undirected": ("undirected", "nondirected", "unoriented", "undecided"),
     "partly oriented": ("partiallydirected", "partiallyoriented", "circle"),
     "reversed": ("reversed", "reverse", "backward", "backwards"),
 }
 _REASONS = {
-    "bidirected": "stands for a hidden common cause, which the model excludes",
+    "two-way": "may mean feedback, which the model excludes (a hidden common cause is <->)",
     "undirected": "has no direction",
     "partly oriented": "leaves open whether there is a hidden common cause",
 }
@@ -60,7 +62,7 @@ def edge_kind(mark: str) -> str | None:
 
 
 def refuse_edge(kind: str, edge: str) -> NoReturn:
-    """An edge that is not plainly directed is never dropped, and never given a direction."""
+    """An edge of any other kind than -> or <-> is never dropped, and never given a direction."""
     why = _REASONS.get(kind, "could be meant in more than one way")
     raise InputError(
         f"The {kind} edge {edge} {why}. Write it as a plain arrow from cause to effect, or remove "
@@ -68,9 +70,9 @@ def refuse_edge(kind: str, edge: str) -> NoReturn:
     )
 
 
-def check_edge(cause: str, effect: str, attributes: Mapping[Any, Any]) -> None:
-    """Refuse an edge whose attributes say that it is anything but `cause -> effect`."""
-    words = _words(attributes)
+def is_bidirected(cause: str, effect: str, attributes: Mapping[Any, Any]) -> bool:
+    """Whether the attributes make `cause -> effect` a hidden common cause. Others are refused."""
+    words, bidirected = _words(attributes), False
     for key, word in words.items():
         kind = edge_kind(word)
         if key in ("directed", "oriented") and word in _NO:
@@ -81,33 +83,31 @@ def check_edge(cause: str, effect: str, attributes: Mapping[Any, Any]) -> None:
             kind = "partly oriented" if "dot" in word else "marked"
         elif key == "style" and "invis" in word:
             kind = "invisible"
-        if kind not in (None, "directed"):
-            is_symbol = _MARK.fullmatch(word.translate(_ARROWS))
+        bidirected |= kind == "bidirected"
+        if kind not in (None, "directed", "bidirected"):
+            is_symbol = word in "⇄⇆" or _MARK.fullmatch(word.translate(_ARROWS))
             edge = f"{word} {effect}" if is_symbol else f"-> {effect} [{key}={word}]"
             refuse_edge(str(kind), f"{cause} {edge}")
     ends = words.get("dir", words.get("direction"))
     head = ends not in ("back", "none") and words.get("arrowhead") != "none"
     tail = ends in ("back", "both") and words.get("arrowtail") != "none"
-    if head and tail:
-        refuse_edge("bidirected", f"{cause} <-> {effect}")
+    if bidirected or (head and tail):
+        return True
     if tail:
         refuse_edge("reversed", f"{cause} -> {effect} [dir={ends}]")
     if not head:
         refuse_edge("undirected", f"{cause} -- {effect}")
+    return False
 
 
-def check_node(node: Hashable, attributes: Mapping[Any, Any]) -> None:
-    """Refuse a node that is marked as latent, or as one on which the rows were selected."""
+def is_latent(node: Hashable, attributes: Mapping[Any, Any]) -> bool:
+    """Whether the node is marked as unmeasured. One on which the rows were selected is refused."""
     words = _words(attributes)
     marks = {key for key, word in words.items() if word not in _NO + _UNSET}
     marks |= {words[key] for key in _ROLE_KEYS if key in words}
-    if marks.intersection(_LATENT) or words.get("observed") in _NO:
-        raise InputError(
-            f"{node!r} is latent, and the model needs every node measured. Remove it, and "
-            "expect a rejection if it is a common cause of two others."
-        )
     if marks.intersection(_SELECTED):
         raise InputError(
             f"{node!r} is marked as selected, and the model needs rows that were not chosen by "
             "their values. Remove the mark, and expect a rejection if the rows were so chosen."
         )
+    return bool(marks.intersection(_LATENT)) or words.get("observed") in _NO

@@ -12,10 +12,12 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from causalanm.graphs.dag import Dag, Edge, GraphLike, as_dag
+from causalanm.graphs.formats.listing import Written
 from causalanm.reporting.figures.labels import display_width, fitting, plain, shortened, with_fonts
 from causalanm.reporting.figures.layout import Point, layered
 from causalanm.reporting.figures.style import (
     BLUE,
+    GREY,
     INK,
     ORANGE,
     PALE,
@@ -58,8 +60,9 @@ class Drawing:
     """A DAG laid out, with the size in inches that it needs."""
 
     def __init__(self, dag: Dag) -> None:
-        self._layout = layered(dag)
-        self._labels = {node: _label_lines(node) for node in dag.nodes}
+        self._layout, self._latent = layered(dag), dag.latent
+        unnamed = dag.latent.difference(Written.of(dag.nodes, dag.edges, dag.latent).latent)
+        self._labels = {n: _label_lines("hidden" if n in unnamed else n) for n in dag.nodes}
         longest = max(
             (display_width(line) for lines in self._labels.values() for line in lines), default=1
         )
@@ -83,6 +86,8 @@ class Drawing:
         for node, (x, y) in self._layout.nodes.items():
             face, rim = (PALE_RED, RED) if node in marked else (PALE, BLUE)
             box = {"boxstyle": "round,pad=0.45", "facecolor": face, "edgecolor": rim}
+            if node in self._latent:
+                box |= {"facecolor": "white", "edgecolor": GREY, "linestyle": "--"}
             axes.text(
                 x, y, plain("\n".join(self._labels[node])), ha="center", va="center", bbox=box
             )
@@ -90,7 +95,8 @@ class Drawing:
             path = _curve(
                 [self._port(cause, route[1]), *route[1:-1], self._port(effect, route[-2])]
             )
-            style = {"arrowstyle": "-|>", "color": INK, **styles.get((cause, effect), {})}
+            colour = GREY if cause in self._latent else INK
+            style = {"arrowstyle": "-|>", "color": colour, **styles.get((cause, effect), {})}
             axes.add_patch(FancyArrowPatch(path=path, mutation_scale=13, **style))
 
 
@@ -107,7 +113,7 @@ def titled_dag(dag: Dag, title: str, colour: str, styles: EdgeStyles) -> Figure:
 
 
 def plot_dag(dag: GraphLike, title: str = "") -> Figure:
-    """Draw a DAG, with causes above their effects.
+    """Draw a DAG, with causes above their effects, and latent nodes dashed.
 
     Parameters
     ----------
@@ -139,7 +145,7 @@ def plot_dag(dag: GraphLike, title: str = "") -> Figure:
     >>> image.getvalue()[1:4]
     b'PNG'
     """
-    return titled_dag(as_dag(dag), title, INK, {})
+    return titled_dag(as_dag(dag, hidden=True), title, INK, {})
 
 
 def verdict_title(result: "Verification") -> str:

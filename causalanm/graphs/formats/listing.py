@@ -1,0 +1,83 @@
+"""A graph as the readers collect it and the writers lay it out. `a <-> b` is a latent node."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from causalanm.errors import InputError
+from causalanm.graphs.formats.marks import edge_kind, is_bidirected, is_latent, refuse_edge
+from causalanm.graphs.formats.names import quote
+
+Pair = tuple[Hashable, Hashable]
+
+
+def common_cause(pair: Iterable[Hashable]) -> str:
+    """The name of the latent node for which `<->` is short."""
+    return " <-> ".join(sorted(map(quote, pair)))
+
+
+@dataclass
+class Listing:
+    """Names may repeat, and nothing is checked for cycles."""
+
+    nodes: list[Hashable] = field(default_factory=list)
+    edges: list[Pair] = field(default_factory=list)
+    latent: set[Hashable] = field(default_factory=set)
+
+    def add(self, node: Hashable, attributes: Mapping[Any, Any] | None = None) -> None:
+        self.nodes.append(node)
+        if attributes and is_latent(node, attributes):
+            self.latent.add(node)
+
+    def connect(
+        self,
+        left: Hashable,
+        arrow: str,
+        right: Hashable,
+        attributes: Mapping[Any, Any] | None = None,
+    ) -> bool:
+        """Whether the edge was a hidden cause. A mark that leaves any doubt is an error."""
+        kind = "directed" if arrow == "->" else edge_kind(arrow) or "marked"
+        if kind not in ("directed", "reversed", "bidirected"):
+            refuse_edge(kind, f"{quote(left)} {arrow} {quote(right)}")
+        edge = (right, left) if kind == "reversed" else (left, right)
+        marked = attributes and is_bidirected(quote(edge[0]), quote(edge[1]), attributes)
+        if kind != "bidirected" and not marked:
+            self.edges.append(edge)
+            return False
+        if left == right:
+            raise InputError(f"{common_cause(edge)} joins a node to itself. Remove it.")
+        self.latent.add(hidden := common_cause(edge))
+        self.edges += [(hidden, left), (hidden, right)]
+        return True
+
+
+@dataclass(frozen=True)
+class Written:
+    """`latent` has the nodes with names of their own, and `confounded` stands for the others."""
+
+    observed: list[Hashable]
+    latent: list[Hashable]
+    edges: Sequence[Pair]
+    confounded: list[Sequence[Hashable]]
+
+    @classmethod
+    def of(
+        cls, nodes: Iterable[Hashable], edges: Sequence[Pair], latent: Collection[Hashable]
+    ) -> "Written":
+        nodes, effects = list(nodes), {effect for _, effect in edges}
+        children: dict[Hashable, list[Hashable]] = {n: [] for n in nodes if n in latent}
+        for cause, effect in edges:
+            if cause in children:
+                children[cause].append(effect)
+        short = {
+            node: own
+            for node, own in children.items()
+            if len(own) == 2 and node == common_cause(own) and node not in effects
+        }
+        return cls(
+            [node for node in nodes if node not in latent],
+            [node for node in children if node not in short],
+            [edge for edge in edges if edge[0] not in short],
+            list(short.values()),
+        )
