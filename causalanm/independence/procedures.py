@@ -18,6 +18,7 @@ TESTS = ("auto", "dhsic", "pairwise", "cgkdm")
 
 # Beyond this, dHSIC with median bandwidths loses sight of a dependent pair.
 MOST_VARIABLES_FOR_DHSIC = 4
+_MOST_PAIRS_KEPT = 16
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ class Engine:
         *block, last = variables
         label = f"{last.name} against {', '.join(str(variable.name) for variable in block)}"
         if len(block) == 1 and self.pairs is not None:
-            if (key := tuple(variables)) not in self.pairs:
-                # Neighbouring tests are those that share, so only the latest pair is kept.
+            if (key := tuple(variables)) not in self.pairs and len(self.pairs) >= _MOST_PAIRS_KEPT:
                 self.pairs.clear()
             return self.pairs.get(key) or self.pairs.setdefault(
                 key, Remembering(self.dhsic(variables, label))

@@ -1,14 +1,15 @@
 """The options that every function on DAGs shares, checked once."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from causalanm.errors import check_choice
-from causalanm.independence.procedures import TESTS
+from causalanm.independence.nulls.resampled import FIRST_LOOK_DIVISOR
+from causalanm.independence.procedures import TESTS, n_comparisons
 from causalanm.mechanisms.choice import NOISES, Regressor, is_default
 from causalanm.model.fits import FitCache
-from causalanm.resampling.plan import Plan
+from causalanm.resampling.plan import Plan, fewest_resamples
 from causalanm.tables.columns import Table
 from causalanm.tables.nodes import Nodes
 
@@ -33,6 +34,12 @@ class Options:
         # Whoever names a regressor or the published null asserts the model.
         if self.noise == "auto" and not (is_default(self.regressor) and self.null == "refit"):
             object.__setattr__(self, "noise", "additive")
+
+    def for_verdicts(self, n_nodes: int) -> "Options":
+        """With the few resamples that do where no p-value is reported."""
+        steps = max(FIRST_LOOK_DIVISOR, n_comparisons(self.test, n_nodes))
+        few = min(self.plan.n_resamples, fewest_resamples(self.plan.alpha, steps))
+        return replace(self, plan=replace(self.plan, n_resamples=few))
 
     def nodes(self, table: Table, used: Collection[Hashable]) -> Nodes:
         # The residuals null is the published procedure, which takes the data as they are.

@@ -84,7 +84,11 @@ def _ranked(
         for family in _distinct(families):
             fits.fitted(family)
         examine = partial(_with_comparator, tester, fits, inner, hurry)
-        findings = dict(zip(candidates, map_jobs(examine, candidates, outer, advance), strict=True))
+        # Neighbours share work only if one is done before the other, so each thread gets a stretch.
+        stretch = -(-len(candidates) // outer)
+        queue = [dag for start in range(stretch) for dag in candidates[start::stretch]]
+        done = dict(zip(queue, map_jobs(examine, queue, outer, advance), strict=True))
+    findings = {dag: done[dag] for dag in candidates}
     ranked = [
         RankedDag(
             dag,
@@ -225,7 +229,7 @@ def rank_dags(
     fits = options.fits(nodes)
     with serial_blas():
         if options.noise == "auto" and families_explain_nothing(
-            families, fits, Tester(nodes, options)
+            families, fits, Tester(nodes, options.for_verdicts(len(used)))
         ):
             additive = replace(options, noise="additive")
             ranking = rank(additive.fits(nodes), additive)

@@ -10,13 +10,12 @@ from causalanm.compute.threads import Progress
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.nulls.outcomes import Evidence, Resampled
-from causalanm.independence.nulls.resampled import FIRST_LOOK_DIVISOR, pvalue_under, resample
-from causalanm.independence.procedures import Engine, n_comparisons, procedure
+from causalanm.independence.nulls.resampled import pvalue_under, resample
+from causalanm.independence.procedures import Engine, procedure
 from causalanm.independence.statistics.low_rank import COARSE
 from causalanm.model.fits import FitCache
 from causalanm.model.refit_null import DagNull, Regenerator
 from causalanm.model.structural import StructuralModel
-from causalanm.resampling.plan import fewest_resamples
 from causalanm.resampling.row_plan import RowPlan
 from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import Verdict
@@ -121,10 +120,7 @@ class Tester:
 
     @cached_property
     def _additive(self) -> tuple["Tester", FitCache]:
-        # Only its verdicts are used, for which few resamples do.
-        steps = max(FIRST_LOOK_DIVISOR, n_comparisons(self.options.test, len(self._nodes.names)))
-        few = min(self.plan.n_resamples, fewest_resamples(self.plan.alpha, steps))
-        options = replace(self.options, noise="additive", plan=replace(self.plan, n_resamples=few))
+        options = replace(self.options.for_verdicts(len(self._nodes.names)), noise="additive")
         return Tester(self._nodes, options), options.fits(self._nodes)
 
     def _additive_verdict(self, dag: Dag, workers: int | None) -> Verdict:

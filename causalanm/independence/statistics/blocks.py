@@ -21,7 +21,7 @@ from causalanm.independence.statistics.dhsic import (
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import standardised
 
-_MOST_REMEMBERED_BYTES = 16 * 2**20
+_MOST_REMEMBERED_BYTES = 4 * 2**20
 
 
 def pooled(block: Sequence[Variable]) -> list[Variable]:
