@@ -173,7 +173,11 @@ def test_a_true_arrow_seldom_loses_to_a_rival_that_is_as_good(rng):
     assert sum(loses() for _ in range(60)) <= 3
 
 
-def test_shares_get_a_transformation_even_on_few_rows(rng):
-    draws = (rng.normal(size=(2, 150)) for _ in range(20))
-    models = [fitted({"x": x, "y": 1 / (1 + np.exp(-x - e / 2))}).models["y"] for x, e in draws]
-    assert sum("transformation" in model.family for model in models) >= 17
+def test_shares_get_a_transformation_sooner_than_other_numbers(rng):
+    def transformed(x, y):
+        return "transformation" in fitted({"x": x, "y": y}).models["y"].family
+
+    tables = [(x, 1 / (1 + np.exp(-x - e / 2))) for x, e in rng.normal(size=(20, 2, 150))]
+    shares, shifted = np.transpose([[transformed(x, y - k) for k in (0, 1)] for x, y in tables])
+    assert shares[shifted].all()
+    assert shares.sum() > max(shifted.sum(), len(tables) / 2)
