@@ -16,7 +16,7 @@ from benchmarks import situations
 from benchmarks.measured_models import OWN_FORMS, random_model
 from benchmarks.search import FAMILIES
 from benchmarks.search import model as additive_model
-from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates
+from benchmarks.simulation import arguments, print_header, print_row, quick, rates
 from causalanm import discover, orient, rank_dags, structural_hamming_distance, verify_dag
 
 IN_FAMILY = [*(form for form in situations.FORMS if form != "network"), *OWN_FORMS]
@@ -48,10 +48,6 @@ CURVED_PAIRS = {
 }
 
 
-def _settings(rng):
-    return {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
-
-
 def true_model(form, n, rng):
     if form in SMALL_MODELS:
         return getattr(situations, form)(rng, n), SMALL_MODELS[form]
@@ -60,7 +56,7 @@ def true_model(form, n, rng):
 
 def is_rejected(form, n, rng):
     """By the joint test, and for that or any other reason."""
-    result = verify_dag(*true_model(form, n, rng), **_settings(rng))
+    result = verify_dag(*true_model(form, n, rng), **quick(rng))
     return result.pvalue <= result.alpha, result.rejected
 
 
@@ -80,8 +76,8 @@ def directions(pair, n, rng):
     data = (situations.PAIRS | CURVED_PAIRS)[pair](rng, n)
     found = discover(data, verify=False, rng=rng, workers=1)
     settled = set(found.dag.edges) - set(found.undecided)
-    verdict = orient(data["x"], data["y"], **_settings(rng)).verdict
-    survivors = [list(dag.edges) for dag in rank_dags(data, **_settings(rng)).not_rejected]
+    verdict = orient(data["x"], data["y"], **quick(rng)).verdict
+    survivors = [list(dag.edges) for dag in rank_dags(data, **quick(rng)).not_rejected]
     wrong = ("y", "x") in settled, verdict == "y causes x", survivors == [[("y", "x")]]
     return *wrong, ("x", "y") in settled, verdict == "x causes y"
 
@@ -103,7 +99,7 @@ def search_outcome(form, rng):
         data, dag = additive_model(rng, 8, 800, *ADDITIVE_FAMILIES[form], n_edges=10)
     else:
         data, dag = random_model(form, rng, 8, 10, 800)
-    found = discover(data, **_settings(rng))
+    found = discover(data, **quick(rng))
     wrong = structural_hamming_distance(dag, found.dag)
     return wrong, not wrong, not wrong and found.verification.verdict == "not rejected"
 

@@ -16,6 +16,11 @@ def seeded(name, run=0):
     return np.random.default_rng([zlib.crc32(name.encode()), run])
 
 
+def quick(rng):
+    """The options of one run, among many that share the cores."""
+    return {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
+
+
 def _seeded(experiment, name, run):
     return experiment(seeded(name, run))
 

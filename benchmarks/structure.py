@@ -16,20 +16,16 @@ from benchmarks.conditional_models import FORKS, fork
 from benchmarks.designs import CELLS
 from benchmarks.measured_models import OWN_FORMS, random_model
 from benchmarks.peers import installed, ratio, seconds, show
-from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates, seeded
+from benchmarks.simulation import arguments, print_header, print_row, quick, rates, seeded
 from causalanm import check_structure, conditional_independence_test
 
 FORK_SIZES = {100: 500, 500: 500, 3000: 100}
 FORMS = [*situations.FORMS, "mixed", *OWN_FORMS]
 
 
-def _settings(rng):
-    return {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
-
-
 def fork_rejected(name, n, rng):
     data, given = fork(name, n, rng)
-    return conditional_independence_test(data, "x", "y", given, **_settings(rng)).rejected
+    return conditional_independence_test(data, "x", "y", given, **quick(rng)).rejected
 
 
 def forks(options):
@@ -49,7 +45,7 @@ def dag_verdicts(form, rng):
     hidden, lacking = dag.copy(), dag.copy()
     hidden.nodes[max(dag, key=dag.out_degree)]["latent"] = True
     lacking.remove_edge(*list(dag.edges)[rng.integers(len(dag.edges))])
-    return [check_structure(data, g, **_settings(rng)).rejected for g in (dag, hidden, lacking)]
+    return [check_structure(data, g, **quick(rng)).rejected for g in (dag, hidden, lacking)]
 
 
 def dags(options):
@@ -62,7 +58,7 @@ def dags(options):
 
 def design_verdicts(model, settings, rng):
     tables = (model(rng, link) for link in (0, 1))
-    return [check_structure(t, "x; y", **settings, **_settings(rng)).rejected for t in tables]
+    return [check_structure(t, "x; y", **settings, **quick(rng)).rejected for t in tables]
 
 
 def designs(options):

@@ -33,7 +33,8 @@ def _may_hold_data(path: str) -> bool:
     """Whether a text file could be a table. One that parses as a graph can still be."""
     from causalanm.graphs.dag import as_dag
     from causalanm.graphs.files import read_text
-    from causalanm.graphs.formats import arrow_text, csv_text
+    from causalanm.graphs.formats import csv_text
+    from causalanm.graphs.formats.names import quote
 
     try:
         text = read_text(path, "utf-8-sig")
@@ -54,7 +55,7 @@ def _may_hold_data(path: str) -> bool:
             nodes = list(map(str, dag.nodes))
             # Arrow text takes each row of a table for the name of a node without edges.
             lone = set(dag.nodes).difference(*dag.edges)
-            is_graph = 2 * len(lone) <= len(nodes) or set(map(arrow_text.quote, lone)) <= set(lines)
+            is_graph = 2 * len(lone) <= len(nodes) or set(map(quote, lone)) <= set(lines)
     except InputError:
         return True
     return not is_graph or any(map(_DECIMAL.fullmatch, nodes))

@@ -23,3 +23,8 @@ def normal_scores(n: int) -> NDArray[np.float64]:
     """Blom's expected order statistics of `n` standard normal values."""
     quantile = NormalDist().inv_cdf
     return np.array([quantile((i + 0.625) / (n + 0.25)) for i in range(n)])
+
+
+def even_shares(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Evenly spread over (0, 1), in the order of `values`."""
+    return (np.argsort(np.argsort(values)) + 0.5) / len(values)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError
 from causalanm.graphs.formats import arrow_text, brace_text
+from causalanm.graphs.formats.listing import Edge as Edge
 from causalanm.graphs.formats.listing import Listing
 from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     import networkx as nx
 
-Edge = tuple[Hashable, Hashable]
 GraphLike = Any
 """A `networkx.DiGraph`, a list of (cause, effect) pairs, or arrow, DOT or dagitty text."""
 

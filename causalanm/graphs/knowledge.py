@@ -98,16 +98,20 @@ class Knowledge:
         barred = edge in self._forbidden or edge[1] in self.exogenous or self.comes_later(*edge)
         return edge[0] != edge[1] and not barred
 
+    def _faults(self, edges: Collection[Edge]) -> Iterator[tuple[str, Edge]]:
+        yield from (("has", edge) for edge in edges if not self.allows(edge))
+        yield from (("lacks", edge) for edge in self.required if edge not in edges)
+
     def admits(self, edges: Collection[Edge]) -> bool:
         """Whether a DAG with these edges agrees with the knowledge."""
-        return set(edges).issuperset(self.required) and all(map(self.allows, edges))
+        return not any(self._faults(edges))
 
     def check(self, edges: Collection[Edge]) -> None:
         """Refuse a DAG that it does not admit."""
-        faults = [f"has {write_path(edge)}" for edge in edges if not self.allows(edge)]
-        faults += [f"lacks {write_path(edge)}" for edge in self.required if edge not in edges]
-        if faults:
-            raise InputError(f"The DAG {faults[0]}, against the knowledge. Change one of the two.")
+        for fault, edge in self._faults(edges):
+            raise InputError(
+                f"The DAG {fault} {write_path(edge)}, against the knowledge. Change one of the two."
+            )
 
     def among(self, nodes: Collection[Hashable]) -> "Knowledge":
         """Without the required edges that a DAG on `nodes` cannot have."""

@@ -1,10 +1,11 @@
 """From a chosen form to its fitted mechanism."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from causalanm.compute.ranks import scaled_ranks
 from causalanm.mechanisms.additive import Additive
 from causalanm.mechanisms.counts import Counts, could_be_counts
 from causalanm.mechanisms.discrete import Discrete
-from causalanm.mechanisms.form import Form
+from causalanm.mechanisms.form import Form, Scale
 from causalanm.mechanisms.hurdle import Hurdle
 from causalanm.mechanisms.mechanism import Mechanism, Source
 from causalanm.mechanisms.strata import Strata
@@ -26,6 +27,8 @@ from causalanm.smoothers.location_scale import LocationScaleFit, spread_scores
 from causalanm.smoothers.series import orthonormal
 from causalanm.smoothers.terms import Link, Product, Terms
 from causalanm.tables.coding import Coding
+
+Built = TypeVar("Built", bound=Mechanism)
 
 ROBUST_GAM = partial(GamFit, robust=True, undersmoothed=True)
 
@@ -148,15 +151,20 @@ class Builder:
             inner = self._on_own_scale(replace(form, spread=True), rescaling.latent, 0.0)
         return Transformed(self._parents, y, rescaling, inner, Source(y, self._own, self._uniforms))
 
-    def _discrete(self, form: Form, y: Floats) -> Discrete:
+    def _plain_or_rich(
+        self, fit: Callable[..., Built], form: Form, scale: Scale, worth: float
+    ) -> Built:
         """The series fits overrate interactions where the levels hardly overlap, so these check."""
-        fit = partial(Discrete, self._parents, y, self._uniforms, self.steps, multinomial=True)
         plain = fit(terms=(terms := self._plain_terms(form)))
-        if not (products := self._products(form, _DISCRETE_WORTH)):
+        if not (products := self._products(form, worth)):
             return plain
         rich = fit(terms=replace(terms, products=products))
-        rich.form = Form("levels", form.pairs)
+        rich.form = Form(scale, form.pairs)
         return max(plain, rich, key=_penalised)
+
+    def _discrete(self, form: Form, y: Floats) -> Discrete:
+        fit = partial(Discrete, self._parents, y, self._uniforms, self.steps, multinomial=True)
+        return self._plain_or_rich(fit, form, "levels", _DISCRETE_WORTH)
 
     def _hurdle(self, form: Form, y: Floats, lump: float, beyond: Mask) -> Mechanism:
         gate = self._discrete(replace(form, pairs=form.lump_pairs), beyond.astype(np.float64))
@@ -189,20 +197,12 @@ class Builder:
             return self._transformed(form, y)
         return self._discrete(form, y)
 
-    def _counts(self, form: Form, y: Floats, blurred: Mask) -> Counts:
-        fit = partial(Counts, self._parents, y, self._uniforms, self._own, blurred)
-        plain = fit(terms := self._plain_terms(form))
-        if not (products := self._products(form, 1.0)):
-            return plain
-        rich = fit(replace(terms, products=products))
-        rich.form = Form("counts", form.pairs)
-        return max(plain, rich, key=_penalised)
-
     def _or_counts(self, form: Form, y: Floats, mechanism: Mechanism) -> Mechanism:
         """The quick scores take counts for another family, which their own law may beat."""
         if form.jumps or not could_be_counts(y, self._own):
             return mechanism
-        counts = self._counts(form, y, mechanism.blurred)
+        fit = partial(Counts, self._parents, y, self._uniforms, self._own, mechanism.blurred)
+        counts = self._plain_or_rich(fit, form, "counts", 1.0)
         slack = _COUNTS_SLACK * math.sqrt(len(np.unique(y))) * (form != Form())
         return counts if _penalised(counts) + slack > _penalised(mechanism) else mechanism
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Mask
 from causalanm.compute.jit import compiled
+from causalanm.compute.ranks import even_shares
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Draw, Mechanism, Source
 from causalanm.smoothers.entropy import ColumnEntropy
@@ -30,8 +31,8 @@ def could_be_counts(y: Floats, coding: Coding) -> bool:
     highest, *below = np.unique(raw, return_counts=True)[1][:-4:-1]
     if highest >= max(_PILE, 1.2 * max(below, default=0)):
         return False
-    whole = raw.min() >= 0 and raw.max() <= LARGEST_MEAN and np.array_equal(raw, np.rint(raw))
-    return bool(whole and coding.support is None)
+    small = raw.min() >= 0 and raw.max() <= LARGEST_MEAN
+    return bool(small and coding.whole and coding.support is None)
 
 
 @compiled
@@ -118,7 +119,7 @@ class Counts(Mechanism):
         self.dof, self._calibration = fit.dof + 1, counts.mean() / means.mean()
         gain = _gain(counts, uniforms[0], own)
         self._log_likelihood = Source(y, coding, uniforms).log_likelihood + gain
-        self._noise = (np.argsort(np.argsort(self.residuals)) + 0.5) / len(y)
+        self._noise = even_shares(self.residuals)
 
     @property
     def log_likelihood(self) -> float:

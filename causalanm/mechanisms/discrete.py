@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Indices
+from causalanm.compute.ranks import even_shares
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Draw, Mechanism
 from causalanm.smoothers.fit import side_by_side
@@ -76,7 +77,7 @@ class Discrete(Mechanism):
         self.blurred = parent_steps > 0
         self.dof = sum(fit.dof for fit in self._fits.values())
         # Evenly spread, but in the residuals' order, which a series or a group needs.
-        self._noise = (np.argsort(np.argsort(self.residuals)) + 0.5) / len(y)
+        self._noise = even_shares(self.residuals)
 
     def _utilities(self, parents: Floats) -> Floats | None:
         return self._choice.utilities(parents) if self._choice else None

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Indices
+from causalanm.compute.ranks import even_shares
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.mechanism import Draw, Mechanism
 from causalanm.resampling.groups import Grouping
@@ -73,7 +74,7 @@ class Strata(Mechanism):
     @cached_property
     def _noise(self) -> Floats:
         own = self._shares(self._labels, np.lexsort((self._uniforms, self._y)))
-        rare = (np.argsort(np.argsort(self._pooled.residuals)) + 0.5) / len(own)
+        rare = even_shares(self._pooled.residuals)
         # Cells of one size would tie, and rank alike in every resample.
         return np.where(self._labels > 0, own, rare) + (self._uniforms - 0.5) / len(own) / 2
 
@@ -83,9 +84,13 @@ class Strata(Mechanism):
 
         return ndtri(self._noise)
 
+    @cached_property
+    def _sorted_cells(self) -> list[Floats]:
+        return [np.sort(self._y[self._labels == cell + 1]) for cell in range(self._cells.shape[1])]
+
     def _quantiles(self, labels: Indices, shares: Floats, others: Floats) -> Floats:
-        for cell in range(1, self._cells.shape[1] + 1):
-            own, rows = np.sort(self._y[self._labels == cell]), labels == cell
+        for cell, own in enumerate(self._sorted_cells, 1):
+            rows = labels == cell
             others[rows] = own[(shares[rows] * len(own)).astype(np.intp)]
         return others
 

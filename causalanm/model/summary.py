@@ -45,7 +45,7 @@ def _kind(coding: Coding, values: Floats, mechanism: Mechanism) -> str:
             return "two levels"
         return "categories" if coding.levels and not coding.ordered else "ordered levels"
     raw = coding.restore(values)
-    from_zero = raw.min() == 0 and np.array_equal(raw, np.rint(raw)) and raw.mean() > np.median(raw)
+    from_zero = raw.min() == 0 and coding.whole and raw.mean() > np.median(raw)
     likely = from_zero and _bound(coding, values, -1) is None and mechanism.form.scale != "identity"
     return "counts" if likely or mechanism.form.scale == "counts" else "measurements"
 

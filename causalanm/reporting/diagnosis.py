@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from causalanm.graphs.formats.arrow_text import quote
+from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import NO_BREAK, Block, Figure, Paragraph, Table
 from causalanm.reporting.wording import (
     format_pvalue,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from causalanm.graphs.formats.arrow_text import quote
+from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Paragraph, Table
 from causalanm.reporting.wording import more_rows
 

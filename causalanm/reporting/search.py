@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from causalanm.graphs.formats.arrow_text import quote, write_path
+from causalanm.graphs.formats.arrow_text import write_path
+from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
 from causalanm.reporting.mechanisms import fitted_blocks
 from causalanm.reporting.wording import (

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from causalanm.graphs.formats.arrow_text import quote
+from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing
 from causalanm.reporting.wording import (
     TEST_NAMES,
@@ -72,7 +72,7 @@ def _structure_advice(check: "StructureCheck") -> str:
         return (
             "No missing edge was found. A weak one could show with more rows, and causes that act "
             "only together would not show in these pairs. This says little "
-            " of the arrows' directions: DAGs with the same links often imply the same."
+            "of the arrows' directions: DAGs with the same links often imply the same."
         )
     worst = check.violations[0]
     trivial = " A link so slight may not matter for your purpose." * all(

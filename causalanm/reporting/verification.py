@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats import arrow_text
+from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
 from causalanm.reporting.mechanisms import fitted_blocks
 from causalanm.reporting.wording import (
@@ -65,7 +66,7 @@ def _verification_advice(result: "Verification") -> str:
         )
     where = ""
     if result.strongest_pair:
-        where = ", most clearly in {} and {}".format(*map(arrow_text.quote, result.strongest_pair))
+        where = ", most clearly in {} and {}".format(*map(quote, result.strongest_pair))
     return (
         "The data contradict this DAG: what it leaves unexplained in its variables is still "
         f"related{where}. An edge may be missing or reversed. Or {other_causes(result.noise)}. "
@@ -184,7 +185,7 @@ def _ranking_advice(ranking: "Ranking") -> str:
 
 
 def ranking_report(ranking: "Ranking") -> list[Block]:
-    nodes = ", ".join(map(arrow_text.quote, ranking.best_row.graph.nodes))
+    nodes = ", ".join(map(quote, ranking.best_row.graph.nodes))
     return [
         Paragraph(f"{len(ranking.rows):,} DAGs on {nodes}, ranked on {ranking.n_rows:,} rows."),
         Paragraph(_method(ranking), attached=True),

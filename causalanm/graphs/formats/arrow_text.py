@@ -10,8 +10,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 
 from causalanm.errors import InputError
 from causalanm.graphs.formats.listing import Listing, Written
-from causalanm.graphs.formats.names import in_quotes
-from causalanm.graphs.formats.names import quote as quote
+from causalanm.graphs.formats.names import in_quotes, quote
 
 # An o or a star is the end of an edge only between an arrow that it touches and a name, so that
 # `x o-> y` has a mark, and `o->y` and `x <-o` have a node called o.
@@ -93,12 +92,12 @@ def write(
     latent: Collection[Hashable] = (),
 ) -> str:
     """The edges, then the latent nodes, then the other `nodes` that no edge touches."""
-    parts, touched = Written.of(nodes, edges, latent), {node for edge in edges for node in edge}
+    parts = Written.of(nodes, edges, latent)
     return separator.join(
         [
             *map(write_path, parts.edges),
             *(" <-> ".join(map(quote, pair)) for pair in parts.confounded),
             *(f"latent {in_quotes(node)}" for node in parts.latent),
-            *(quote(node) for node in parts.observed if node not in touched),
+            *map(quote, parts.lone),
         ]
     )

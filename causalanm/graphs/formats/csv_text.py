@@ -133,12 +133,12 @@ def write(
     latent: Collection[Hashable] = (),
 ) -> str:
     """An edge list. A node without edges has a row to itself, and so has a latent one."""
-    parts, touched = Written.of(nodes, edges, latent), {node for edge in edges for node in edge}
+    parts = Written.of(nodes, edges, latent)
     rows: list[tuple[Sequence[Hashable], str]] = [
         *((edge, "") for edge in parts.edges),
         *((pair, "bidirected") for pair in parts.confounded),
         *(((node,), "latent") for node in parts.latent),
-        *(((node,), "") for node in parts.observed if node not in touched),
+        *(((node,), "") for node in parts.lone),
     ]
     text, width = io.StringIO(), 3 if latent else 2
     writer = csv.writer(text)

@@ -8,7 +8,7 @@ from causalanm.errors import InputError
 from causalanm.graphs.formats.marks import edge_kind, is_bidirected, is_latent, refuse_edge
 from causalanm.graphs.formats.names import quote
 
-Pair = tuple[Hashable, Hashable]
+Edge = tuple[Hashable, Hashable]
 
 
 def common_cause(pair: Iterable[Hashable]) -> str:
@@ -21,7 +21,7 @@ class Listing:
     """Names may repeat, and nothing is checked for cycles."""
 
     nodes: list[Hashable] = field(default_factory=list)
-    edges: list[Pair] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
     latent: set[Hashable] = field(default_factory=set)
 
     def add(self, node: Hashable, attributes: Mapping[Any, Any] | None = None) -> None:
@@ -58,12 +58,14 @@ class Written:
 
     observed: list[Hashable]
     latent: list[Hashable]
-    edges: Sequence[Pair]
+    edges: Sequence[Edge]
     confounded: list[Sequence[Hashable]]
+    lone: list[Hashable]
+    """The observed nodes that no edge touches."""
 
     @classmethod
     def of(
-        cls, nodes: Iterable[Hashable], edges: Sequence[Pair], latent: Collection[Hashable]
+        cls, nodes: Iterable[Hashable], edges: Sequence[Edge], latent: Collection[Hashable]
     ) -> "Written":
         nodes, effects = list(nodes), {effect for _, effect in edges}
         children: dict[Hashable, list[Hashable]] = {n: [] for n in nodes if n in latent}
@@ -75,9 +77,11 @@ class Written:
             for node, own in children.items()
             if len(own) == 2 and node == common_cause(own) and node not in effects
         }
+        touched = {node for edge in edges for node in edge}
         return cls(
             [node for node in nodes if node not in latent],
             [node for node in children if node not in short],
             [edge for edge in edges if edge[0] not in short],
             list(short.values()),
+            [node for node in nodes if node not in latent and node not in touched],
         )
