@@ -10,6 +10,7 @@ SIMULATIONS = (
     "designs",
     "mechanisms",
     "structure",
+    "verdicts",
     "independence_level",
     "level",
 )

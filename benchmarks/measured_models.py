@@ -62,9 +62,35 @@ OWN_FORMS = {
 }
 
 
+def _two_regimes(signal, rng):
+    """An unmeasured switch, whose odds follow the causes, sets how strongly they act."""
+    strong = rng.random(len(signal)) < expit(signal)
+    return np.where(strong, 1.5 * signal + 1, 0.5 * signal) + 0.4 * rng.normal(size=len(signal))
+
+
+def _changing_skew(signal, rng):
+    """The noise leans to one side where the signal is low, and to the other where it is high."""
+    angle, (first, second) = np.pi / 2 * expit(3 * signal), rng.exponential(size=(2, len(signal)))
+    return signal + 0.6 * (np.sin(angle) * (first - 1) - np.cos(angle) * (second - 1))
+
+
+def _weakest_link(signal, rng):
+    """An unmeasured supply caps the effect, which has a kink and little noise below that."""
+    supply = 0.5 + rng.lognormal(0, 0.6, len(signal)) - np.abs(signal) / 4
+    return np.minimum(signal + 0.25 * rng.normal(size=len(signal)), supply - 1)
+
+
+# No family of ours fits these.
+MISFIT_FORMS = {
+    "two regimes": _two_regimes,
+    "changing skew": _changing_skew,
+    "weakest link": _weakest_link,
+}
+
+
 def random_model(form, rng, n_nodes=5, n_edges=6, n_rows=500):
     """A table and its DAG, for a form of this module or of situations.py."""
-    if form not in OWN_FORMS:
+    if not (measure := (OWN_FORMS | MISFIT_FORMS).get(form)):
         return situations.random_model(form, rng, n_nodes, n_edges, n_rows)
     pairs = [(i, j) for j in range(n_nodes) for i in range(j)]
     dag = nx.DiGraph([pairs[k] for k in rng.choice(len(pairs), n_edges, replace=False)])
@@ -76,5 +102,5 @@ def random_model(form, rng, n_nodes=5, n_edges=6, n_rows=500):
             for x in map(_unit, values[sorted(dag.predecessors(node))])
         ]
         if terms:
-            values[node] = OWN_FORMS[form](_unit(sum(terms)), rng)
+            values[node] = measure(_unit(sum(terms)), rng)
     return pd.DataFrame(values.T)[rng.permutation(n_nodes)], dag

@@ -61,8 +61,8 @@ if TYPE_CHECKING:
     from causalanm.verification.diagnosis import Diagnosis as Diagnosis
     from causalanm.verification.rank import rank_dags as rank_dags
     from causalanm.verification.ranking import Ranking as Ranking
-    from causalanm.verification.structure import StructureCheck as StructureCheck
     from causalanm.verification.structure import check_structure as check_structure
+    from causalanm.verification.structure_check import StructureCheck as StructureCheck
     from causalanm.verification.verify import Verification as Verification
     from causalanm.verification.verify import verify_dag as verify_dag
 
@@ -82,7 +82,7 @@ _HOMES = {
     "Orientation": "search.orientation",
     "Ranking": "verification.ranking",
     "StructuralModel": "model.structural",
-    "StructureCheck": "verification.structure",
+    "StructureCheck": "verification.structure_check",
     "Verification": "verification.verify",
     "cgkdm": "independence.measures.kernel_measures",
     "cgkdm_normal": "independence.measures.kernel_measures",

@@ -84,7 +84,7 @@ def rank(
 @click.option(
     "--diagnose/--no-diagnose",
     default=None,
-    help="Look for repairs, or for needless edges.  [default: after a rejection]",
+    help="Look for repairs, or for needless edges.  [default: if the DAG fails a test]",
 )
 @options.knowledge
 @options.fitting
@@ -100,7 +100,7 @@ def verify(
     table = load_table(data, None, settings)
     verification = causalanm.verify_dag(table, graph, progress=in_terminal(), **settings)
     extras: dict[str, Any] = {}
-    if verification.rejected if diagnose is None else diagnose:
+    if (verification.rejected or verification.reason) if diagnose is None else diagnose:
         extras["diagnosis"] = verification.diagnose(progress=in_terminal())
     report(verification, as_json, plot, **extras)
 

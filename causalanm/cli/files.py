@@ -82,10 +82,10 @@ def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> "Dag":
     is_path = os.path.exists(source) or not (
         has_arrow(source) or re.search(r"[;{\n]|^\s*$", source)
     )
-    dag = as_dag(causalanm.read_dag(source, encoding=encoding) if is_path else source)
+    dag = as_dag(causalanm.read_dag(source, encoding=encoding) if is_path else source, hidden=True)
     if not dag.nodes:
         raise InputError("--dag names no nodes. For a DAG without edges, list them: 'a; b; c'.")
-    return Dag(tuple(dict.fromkeys([*dag.nodes, *nodes])), dag.edges)
+    return Dag(tuple(dict.fromkeys([*dag.nodes, *nodes])), dag.edges, dag.latent)
 
 
 def load_knowledge(settings: dict[str, Any]) -> None:

@@ -9,7 +9,6 @@ from causalanm.errors import InputError
 from causalanm.graphs.formats import arrow_text, brace_text
 from causalanm.graphs.formats.listing import Edge as Edge
 from causalanm.graphs.formats.listing import Listing
-from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -125,10 +124,9 @@ def listed_graph(
     """
     found = _listing(graph)
     if found.latent and not hidden:
-        checker = spelled(python="check_structure", command="check_structure in Python")
         raise InputError(
             f"{min(map(str, found.latent))!r} is latent, and this allows for no hidden common "
-            f"cause. Remove it: only {checker} takes one."
+            f"cause. Remove it."
         )
 
     def named(node: Hashable) -> Hashable:

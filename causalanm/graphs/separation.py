@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from causalanm.graphs.dag import Dag, Edge
 
@@ -21,6 +22,29 @@ def _reached(
     return reached
 
 
+def _partners(n_nodes: int, confounded: Collection[tuple[int, int]]) -> list[set[int]]:
+    partners: list[set[int]] = [set() for _ in range(n_nodes)]
+    for first, second in confounded:
+        partners[first].add(second)
+        partners[second].add(first)
+    return partners
+
+
+class Confounding(NamedTuple):
+    """What hidden causes do to the noises."""
+
+    leaders: tuple[int, ...]
+    """For each node, the first of those that a chain of hidden causes links it to."""
+    left_out: frozenset[int]
+    """The nodes that share a hidden cause with their own ancestor, which biases their fit."""
+
+    @classmethod
+    def of(cls, parents: Parents, confounded: Collection[tuple[int, int]]) -> "Confounding":
+        partners, nodes = _partners(len(parents), confounded), range(len(parents))
+        biased = (n for n in nodes if partners[n] and partners[n] & _reached([n], parents))
+        return cls(tuple(min(_reached([node], partners)) for node in nodes), frozenset(biased))
+
+
 def implied_independences(
     parents: Parents, confounded: Collection[tuple[int, int]] = ()
 ) -> Iterator[tuple[tuple[int, ...], int, int]]:
@@ -32,10 +56,7 @@ def implied_independences(
     """
     nodes = range(len(parents))
     ancestors = [_reached([node], parents) for node in nodes]
-    partners: list[set[int]] = [set() for _ in nodes]
-    for first, second in confounded:
-        partners[first].add(second)
-        partners[second].add(first)
+    partners = _partners(len(parents), confounded)
 
     def blanket(x: int, y: int) -> set[int]:
         district = _reached([x], partners, ancestors[x] | ancestors[y]) if partners[x] else {x}
@@ -52,6 +73,8 @@ def implied_independences(
 
 def latent_projection(dag: Dag) -> tuple[Dag, list[Edge]]:
     """The DAG on the observed nodes, and the pairs of them that share a hidden cause."""
+    if not dag.latent:
+        return dag, []
     children: dict[Hashable, list[Hashable]] = {node: [] for node in dag.nodes}
     for cause, effect in dag.edges:
         children[cause].append(effect)

@@ -1,14 +1,16 @@
 """The tests by name: which statistics each computes, and how it turns them into one p-value."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.variables import Variable, with_rare_levels
 from causalanm.independence.statistics.blocks import RegroupedHSIC, Remembering, merged, pooled
 from causalanm.independence.statistics.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
-from causalanm.independence.statistics.dhsic import DHSIC, Statistic
+from causalanm.independence.statistics.dhsic import DHSIC, DHSICFamily, Statistic
 from causalanm.independence.statistics.interactions import LargestInteraction
 from causalanm.independence.statistics.low_rank import LowRankDHSIC
 from causalanm.resampling.pvalues import combined_pvalue, count_pvalue
@@ -36,7 +38,7 @@ class Engine:
 
     def dhsic(
         self, variables: Sequence[Variable], label: str = "all variables jointly"
-    ) -> Statistic:
+    ) -> DHSICFamily:
         if self.n_features:
             return LowRankDHSIC(variables, label, self.n_features)
         return DHSIC(variables, label, self.repeats)
@@ -52,11 +54,14 @@ class Engine:
             )
         if len(block) == 1 or not self.regrouped:
             return self.dhsic([merged(block), last], label)
+        return self.between(block, [last], label)
+
+    def between(self, rest: Sequence[Variable], last: Sequence[Variable], label: str) -> Statistic:
+        """HSIC of two vectors, each of whose variables has a row order of its own."""
+        variables = [*pooled(rest), *pooled(last)]
         if self.n_features:
-            return LowRankDHSIC(
-                [*pooled(block), last], label, self.n_features, last_against_rest=True
-            )
-        return RegroupedHSIC([*pooled(block), last], label)
+            return LowRankDHSIC(variables, label, self.n_features, len(last))
+        return RegroupedHSIC(variables, label, len(last))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +141,13 @@ def copula_bandwidths(sigma: Sigma | None, n_variables: int) -> list[float]:
     return [resolve_sigma(each, n_variables) for each in (BANDWIDTHS if sigma is None else [sigma])]
 
 
+def jointly(test: str, variables: Sequence[Variable], engine: Engine) -> DHSICFamily:
+    """dHSIC of all the variables, at the bandwidths that `test` gives them."""
+    if resolve_test(test, d := len(variables)) == "combined":
+        variables = [variable.widened(math.sqrt(d / 2)) for variable in variables]
+    return engine.dhsic(variables)
+
+
 def procedure(
     test: str,
     variables: Sequence[Variable],
@@ -154,9 +166,8 @@ def procedure(
             name, [engine.last_against_rest(variables[:stop]) for stop in range(d, 1, -1)]
         )
     if name == "combined":
-        widened = [variable.widened(math.sqrt(d / 2)) for variable in variables]
         pair = LargestInteraction(variables, 2, "the most dependent pair")
-        return Procedure(name, [engine.dhsic(widened), pair, *rare])
+        return Procedure(name, [jointly(test, variables, engine), pair, *rare])
     if name == "cgkdm":
         points = rankable(variables)
         parts = [
@@ -165,3 +176,24 @@ def procedure(
         ]
         return Procedure(name, parts)
     return Procedure(name, [engine.dhsic(variables), *rare])
+
+
+def procedure_on_sets(
+    test: str, variables: Sequence[Variable], engine: Engine, sets: Mapping[Hashable, int]
+) -> Procedure:
+    """The named test, where variables with one label in `sets` may depend on each other.
+
+    Those that stand alone come first, and get the test as it is. Each set is then one vector,
+    which is tested against all the variables before it.
+    """
+    labels = [sets[variable.name] for variable in variables]
+    sizes = list(Counter(labels).values())
+    if (n_alone := sizes.count(1)) == len(variables):
+        return procedure(test, variables, engine)
+    parts = list(procedure(test, variables[:n_alone], engine).parts) if n_alone > 1 else []
+    for start, stop in pairwise(accumulate(sizes)):
+        if stop - start > 1:
+            parts.append(engine.between(variables[:start], variables[start:stop], "a set"))
+    if (name := resolve_test(test, len(variables))) == "combined":
+        parts.append(LargestInteraction(variables, 2, "the most dependent pair", labels))
+    return (_Bonferroni if name == "pairwise" else Procedure)(name, parts)

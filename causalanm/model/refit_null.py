@@ -3,10 +3,12 @@
 A resample reorders each node's noise, regenerates the data through the fitted functions and fits
 again. Each new residual is then replaced by the observed residual of the same rank. That leaves
 the marginals, and so the bandwidths, exactly as observed, and makes a resample a mere reordering
-of rows, which the independence tests take as they take a permutation.
+of rows, which the independence tests take as they take a permutation. Noises that share a hidden
+cause are reordered together.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,9 @@ _MEMORY_BYTES = 256 * 2**20
 _RESTORING_REFITS = 24
 # Refits absorb from the residuals, whose slow part the fit has about halved already.
 _RESTORING_GAIN = 2.0
+
+_Lineage = frozenset[tuple[Family, int]]
+"""The families of a node and its ancestors, each with the stream that orders its noise."""
 
 
 class _Draws(NamedTuple):
@@ -72,23 +77,22 @@ class Regenerator:
 
     def __init__(self, seed: int, *, remember: bool) -> None:
         self._seed, self._room = seed, _MEMORY_BYTES if remember else 0
-        self._remembered: dict[tuple[frozenset[Family], Scheme, range], _Draws] = {}
+        self._remembered: dict[tuple[_Lineage, Scheme, range], _Draws] = {}
         self._restorations: dict[tuple[Family, Scheme], NDArray[np.int32]] = {}
 
-    def orders(
-        self, cache: FitCache, families: Sequence[Family], scheme: Scheme, resamples: range
-    ) -> Orders:
-        """Row orders for the DAG with these families, which come causes first."""
+    def orders(self, model: StructuralModel, scheme: Scheme, resamples: range) -> Orders:
+        cache, families, leaders = model.fits, model.causes_first, model.confounding.leaders
         orders = np.empty((len(resamples), *cache.nodes.values.shape), np.int32)
         drawn: dict[int, _Draws] = {}
-        lineages: dict[int, frozenset[Family]] = {}
+        lineages: dict[int, _Lineage] = {}
         for family in families:
             node, parents = family
-            lineage = lineages[node] = frozenset([family]).union(*(lineages[p] for p in parents))
+            own = frozenset([(family, leader := leaders[node])])
+            lineage = lineages[node] = own.union(*(lineages[p] for p in parents))
             draws = self._remembered.get((lineage, scheme, resamples))
             if draws is None:
-                rows = scheme.orders(self._seed, resamples, range(node, node + 1), orders.shape[2])
-                rows = rows[:, 0]
+                stream = range(leader, leader + 1)
+                rows = scheme.orders(self._seed, resamples, stream, orders.shape[2])[:, 0]
                 if parents and scheme.keeps_runs:
                     rows = self._restored(cache, family, scheme).take(rows)
                 draws = _draw(cache, family, drawn, rows)
@@ -152,30 +156,46 @@ class DagNull:
     def __init__(self, model: StructuralModel, seed: int, regenerator: Regenerator | None) -> None:
         self._model, self._seed, self._regenerator = model, seed, regenerator
         self.n_rows = len(model.nodes.rows)
+        self._leaders, self._left_out = model.confounding
+        self.sets = dict(zip(model.nodes.names, self._leaders, strict=True))
+        """A label for each name, which those share that are tested as one vector."""
 
     def _seen(self, scheme: Scheme) -> dict[Family, Variable]:
+        """The nodes that stand alone, and then each confounded set. It takes two of those."""
         model = self._model.within(scheme.within)
         seen = zip(model.families, (each.seen_by(scheme) for each in model.variables), strict=True)
-        return {family: variable for family, variable in seen if variable}
+        kept = {family: each for family, each in seen if each and family[0] not in self._left_out}
+        sizes = Counter(self._leaders[node] for node, _ in kept)
+
+        def place(family: Family) -> tuple[bool, int]:
+            return sizes[leader := self._leaders[family[0]]] > 1, leader
+
+        return {family: kept[family] for family in sorted(kept, key=place) if len(sizes) > 1}
 
     def variables(self, scheme: Scheme) -> list[Variable]:
         return list(self._seen(scheme).values())
 
+    def _reordered(self, node: int, scheme: Scheme, resamples: range) -> NDArray[np.int32]:
+        stream = range(self._leaders[node], self._leaders[node] + 1)
+        return scheme.orders_in_view(self._seed, resamples, stream, self.n_rows)[:, 0]
+
     def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
+        model, hidden = self._model.within(scheme.within), bool(self._model.graph.latent)
         if self._regenerator is None:
-            return scheme.orders_in_view(self._seed, resamples, range(width), self.n_rows)
-        model = self._model.within(scheme.within)
-        cache = model.fits
-        orders = self._regenerator.orders(cache, model.causes_first, scheme, resamples)
+            if not hidden:
+                return scheme.orders_in_view(self._seed, resamples, range(width), self.n_rows)
+            return np.stack(
+                [self._reordered(n, scheme, resamples) for n, _ in self._seen(scheme)], 1
+            )
+        orders = self._regenerator.orders(model, scheme, resamples)
         if scheme.sees_all and not scheme.omitted:
-            return orders
+            return orders.take([node for node, _ in self._seen(scheme)], 1) if hidden else orders
         in_view = []
         for (node, parents), variable in self._seen(scheme).items():
-            own = scheme.orders_in_view(self._seed, resamples, range(node, node + 1), self.n_rows)[
-                :, 0
-            ]
+            own = self._reordered(node, scheme, resamples)
             if parents:
-                residuals = cache.fitted((node, parents)).mechanism.residuals.take(orders[:, node])
-                own = _matched_in_view(scheme, own, variable.traces[0], scheme.view(residuals))
+                residuals = model.fits.fitted((node, parents)).mechanism.residuals
+                refitted = scheme.view(residuals.take(orders[:, node]))
+                own = _matched_in_view(scheme, own, variable.traces[0], refitted)
             in_view.append(own)
         return np.stack(in_view, axis=1)

@@ -12,6 +12,7 @@ from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import MOST_ROWS, check_cells
 from causalanm.errors import InputError, check_whole, did_you_mean
 from causalanm.graphs.dag import Dag
+from causalanm.graphs.separation import Confounding
 from causalanm.independence.kernels.variables import Points
 from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.model.fits import FitCache
@@ -48,7 +49,7 @@ class StructuralModel:
 
     @cached_property
     def models(self) -> Mapping[Hashable, NodeModel]:
-        return {name: self.fits.node_model(self.family(name)) for name in self.graph.nodes}
+        return {name: self.fits.node_model(self.family(name)) for name in self.graph.observed}
 
     def sample(
         self, n_rows: int, *, do: Mapping[Hashable, Any] | None = None, rng: Seed = None
@@ -80,6 +81,11 @@ class StructuralModel:
         >>> model.sample(3, do={"dose": 1.0}, rng=0)["dose"].tolist()
         [1.0, 1.0, 1.0]
         """
+        if self.nodes.confounded(self.graph):
+            raise InputError(
+                "A DAG with a hidden common cause cannot be sampled, as the fits take that cause's "
+                "effect for the parents' or for noise."
+            )
         check_whole("n_rows", n_rows, 1, MOST_ROWS)
         check_cells(n_rows, len(self.families))
         codings, streams = self.nodes.codings, generator(rng).spawn(len(self.families))
@@ -91,7 +97,7 @@ class StructuralModel:
                 values = self.fits.fitted((node, parents)).mechanism.sample(features, streams[node])
                 limits = self.fits.regressor.limits(codings[node])
                 drawn[node] = codings[node].possible(values, self.nodes.values[node, 0], limits)
-        positions = ((name, self.nodes.position[name]) for name in self.graph.nodes)
+        positions = ((name, self.nodes.position[name]) for name in self.graph.observed)
         return pd.DataFrame({name: codings[node].as_given(drawn[node]) for name, node in positions})
 
     def _interventions(self, do: Mapping[Hashable, Any], n_rows: int) -> dict[int, Floats]:
@@ -101,7 +107,7 @@ class StructuralModel:
         for name, value in do.items():
             if name not in self.nodes.position:
                 raise InputError(
-                    f"do names {name!r}, which is not a node.{did_you_mean(name, self.graph.nodes)}"
+                    f"do names {name!r}, which is not a node.{did_you_mean(name, self.models)}"
                 )
             node = self.nodes.position[name]
             values[node] = self.nodes.codings[node].encode(value)
@@ -127,7 +133,12 @@ class StructuralModel:
 
     @cached_property
     def causes_first(self) -> list[Family]:
-        return list(map(self.family, self.graph.causal_order()))
+        return [self.family(n) for n in self.graph.causal_order() if n not in self.graph.latent]
+
+    @cached_property
+    def confounding(self) -> Confounding:
+        parents = [own for _, own in self.nodes.families(self.graph)]
+        return Confounding.of(parents, self.nodes.confounded(self.graph))
 
     @property
     def variables(self) -> list[Points]:
@@ -148,4 +159,4 @@ class StructuralModel:
         mechanisms = [self.fits.fitted(family).mechanism for family in self.families]
         per_edge = math.log(len(self.nodes.rows))
         fit = sum(each.dof - each.log_likelihood for each in mechanisms)
-        return fit + per_edge * len(self.graph.edges)
+        return fit + per_edge * sum(len(own) for _, own in self.nodes.families(self.graph))

@@ -7,6 +7,7 @@ from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import NO_BREAK, Block, Figure, Paragraph, Table
 from causalanm.reporting.wording import (
     format_pvalue,
+    verdict_text,
 )
 from causalanm.resampling.verdicts import verdict_of
 from causalanm.spelling import option
@@ -35,7 +36,10 @@ def _table(title: str, rows: Sequence[tuple[float, *tuple[str, ...]]]) -> list[B
 
 
 def _edits(title: str, edits: "Sequence[Edit]") -> list[Block]:
-    return _table(title, [(edit.pvalue, str(edit), f"({edit.verdict})") for edit in edits])
+    if not edits:
+        return []
+    rows = [[verdict_text(edit.verdict, edit.reason), _unbroken(edit)] for edit in edits]
+    return [Paragraph(title), Table(rows, align="<", indented=True, attached=True, wrapped=True)]
 
 
 def _symptom_text(symptom: "Symptom") -> str:
@@ -46,67 +50,95 @@ def _symptom_text(symptom: "Symptom") -> str:
 
 
 def _unbroken(edit: "Edit") -> str:
-    return str(edit).replace(" ", NO_BREAK)
+    return ", ".join(str(change).replace(" ", NO_BREAK) for change in edit.changes)
 
 
-def _advice(diagnosis: "Diagnosis") -> str:
-    repairs, looks_like = diagnosis.repairs, diagnosis.looks_like
+def _outcome(edit: "Edit") -> str:
+    if edit.verdict == "not rejected":
+        return "The DAG then passes."
+    if edit.reason == "form":
+        return "No link is then found missing, though the arrows cannot be checked."
+    if edit.verdict == "inconclusive":
+        return "The verdict is then inconclusive, and its note will say why."
+    return "The DAG is then still rejected, so verify and diagnose it again."
+
+
+def _repair_advice(diagnosis: "Diagnosis") -> str:
+    barred = "".join(
+        f" Your knowledge allows no link between {' and '.join(map(quote, pair))}, yet the data "
+        "have one: check the knowledge, and how the rows were chosen."
+        for pair in diagnosis.barred[:1]
+    )
+    if not diagnosis.repairs:
+        return barred.strip() or "No edit was found that helps. Several columns act only together."
+    best, *others = diagnosis.repairs
+    opening = f"This looks like a {diagnosis.looks_like}."
+    if diagnosis.looks_like == "several faults":
+        opening = "No single edit repairs this DAG."
+    actions, remarks = {change.action for change in best.changes}, ""
+    if "confound" in actions:
+        remarks += (
+            " A double arrow says only that two columns are related, by a hidden cause or by the "
+            "design. If you know that one causes the other, draw that."
+        )
+    if "add" in actions and (best.verdict != "not rejected" or others):
+        remarks += (
+            " A new arrow only points the way that the data lean; turn it if you know better."
+        )
+    return (
+        f"{opening} If it makes sense in your field, {_unbroken(best)}. {_outcome(best)}{remarks} "
+        f"The edit was chosen on these data, so confirm it on fresh ones.{barred}"
+    )
+
+
+def _form_advice(diagnosis: "Diagnosis") -> str:
+    default, symptoms = diagnosis.by_default, diagnosis.symptoms
+    cause = f" It looks as if {_symptom_text(symptoms[0])}." if symptoms else ""
+    if default is None:
+        return (
+            f"No edit is called for.{cause} A formula that we do not have, or a hidden cause "
+            "of two nodes that the DAG joins, would both look like this."
+        )
     pvalue, alpha = diagnosis.location_scale_pvalue, diagnosis.verification.alpha
-    spread_passes = pvalue is not None and verdict_of(pvalue, alpha) != "rejected"
-    flexible = option("noise", "location-scale")
-    if looks_like in ("missing edge", "reversed edge"):
-        rival = f"Or keep the DAG, which also passes with {flexible}. " if spread_passes else ""
-        return (
-            f"This looks like a {looks_like}. If it makes sense in your field, "
-            f"{_unbroken(repairs[0])}. {rival}The edit was chosen on these data, so confirm it on "
-            "fresh ones."
-        )
-    if looks_like == "changing spread" and spread_passes:
-        return (
-            "This looks like changing spread, and not like a wrong arrow: the DAG passes once the "
-            f"size of the noise may vary. Keep the DAG, and use {flexible}."
-        )
-    pair = diagnosis.dependences[0].nodes if diagnosis.dependences else ()
-    who = " and ".join(map(quote, pair)) or "several of these variables"
-    hidden = f"A hidden common cause of {who} is possible: measure and add what you suspect."
-    remedy = f" Let each node have its own family, with {option('noise', 'auto')}."
-    if diagnosis.verification.noise == "auto" or not diagnosis.symptoms:
-        remedy = ""
-    if looks_like == "several faults":
-        return (
-            "No single edit repairs this DAG, so it has more than one fault. If it makes sense in "
-            f"your field, {_unbroken(repairs[0])}, which helps most, and verify again."
-            f"{remedy} {hidden}"
-        )
-    if diagnosis.symptoms:
-        return (
-            f"No single edit helps. It looks as if {_symptom_text(diagnosis.symptoms[0])}, which "
-            f"can reject a DAG whose arrows are right.{remedy} {hidden}"
-        )
-    return f"No single edit helps. {hidden}"
+    spread = ""
+    if pvalue is not None and verdict_of(pvalue, alpha) != "rejected":
+        spread = f" The DAG passes with {option('noise', 'location-scale')}."
+    defaults = (
+        f"With the defaults for {option('noise')}, {option('regressor')} and {option('null')}"
+    )
+    outcome = "the DAG passes, which does not prove its arrows"
+    if default.verdict != "not rejected":
+        outcome = "the verdict is inconclusive"
+    return (
+        f"The formula may be at fault, so no edit is called for.{cause}{spread} {defaults}, "
+        f"{outcome}."
+    )
 
 
 def _faults(diagnosis: "Diagnosis") -> list[Block]:
     pairs = [(each.pvalue, " and ".join(map(quote, each.nodes))) for each in diagnosis.dependences]
     symptoms = [(each.pvalue, _symptom_text(each)) for each in diagnosis.symptoms]
     spread = [] if (p := diagnosis.location_scale_pvalue) is None else [(p, "the DAG as it stands")]
-    no_pair = Paragraph("No pair stands out: the misfit is weak, or spread over several variables.")
     return [
-        *(_table("What the DAG leaves unexplained is related in these pairs:", pairs) or [no_pair]),
+        *_table("What the DAG leaves unexplained is related in these pairs:", pairs),
         *_table("Signs that the fitted form does not suit the data:", symptoms),
         *_table("With changing spread allowed for:", spread),
-        *_edits("Single edits that help, each verified again:", diagnosis.repairs),
+        *_edits("Edits to choose from, each after the verdict that it gets:", diagnosis.repairs),
     ]
 
 
 def diagnosis_report(diagnosis: "Diagnosis") -> list[Block]:
-    if diagnosis.verification.verdict == "inconclusive":
+    if diagnosis.verification.verdict == "inconclusive" and not diagnosis.looks_like:
         return [Paragraph("There is nothing to diagnose until the verdict is settled.")]
-    figure = Figure(diagnosis.plot)
-    if diagnosis.verification.rejected:
-        return [*_faults(diagnosis), figure, Paragraph(_advice(diagnosis))]
-    if not diagnosis.needless:
-        return [figure, Paragraph("The DAG needs all of its edges.")]
-    advice = "Remove them one at a time, and verify again: two edges can stand in for each other."
-    needless = _edits("Edges that the DAG does not need:", diagnosis.needless)
-    return [*needless, figure, Paragraph(advice)]
+    needless = _edits("Edges of which a direct test finds no sign:", diagnosis.needless)
+    advice = []
+    if diagnosis.looks_like:
+        of_form = diagnosis.looks_like in ("form", "changing spread", "interaction")
+        advice.append(_form_advice(diagnosis) if of_form else _repair_advice(diagnosis))
+    if needless:
+        advice.append(
+            "You may remove those edges one at a time, verifying again: two can stand in for each "
+            "other. A weak effect can go unseen, so keep any that you have reason to expect."
+        )
+    closing = " ".join(advice) or "No edge of the DAG was found needless."
+    return [*_faults(diagnosis), *needless, Figure(diagnosis.plot), Paragraph(closing)]

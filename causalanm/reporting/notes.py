@@ -21,6 +21,10 @@ NO_LAGS = (
     "Only values in the same row were compared. If a cause may act with a delay, add its earlier "
     "value as a column."
 )
+ALL_CONFOUNDED = (
+    "Hidden causes link all the nodes whose noise could be tested, so the joint test had nothing "
+    "to compare."
+)
 APPROXIMATE = (
     "With this many rows, the statistic is approximated from low-rank factors, and resampling "
     "stops once the verdict is settled."
@@ -97,11 +101,10 @@ def ranked_as_additive() -> str:
     )
 
 
-def as_likely(n_dags: int) -> str:
+def no_valid_residual(names: Names) -> str:
     return (
-        f"{n_dags} of the DAGs failed the test but {'is' if n_dags == 1 else 'are'} left "
-        "inconclusive: with the same links as the simplest one and some arrows turned, the data "
-        "are explained about as well."
+        f"The joint test leaves out {listing(names)}: where a node shares a hidden cause with its "
+        "own ancestor, a fit mixes up the two effects. The arrows into it are not checked."
     )
 
 

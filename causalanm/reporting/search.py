@@ -6,10 +6,12 @@ from causalanm.graphs.formats.arrow_text import write_path
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
 from causalanm.reporting.mechanisms import fitted_blocks
+from causalanm.reporting.verification import answers
 from causalanm.reporting.wording import (
     format_pvalue,
     noise_name,
     other_causes,
+    verdict_text,
 )
 
 if TYPE_CHECKING:
@@ -26,8 +28,9 @@ _NOTABLE_SHARE = 0.3
 
 
 def _edge_table(result: "Discovery") -> Table:
-    # The score's margin settles nothing if the model that it assumes is rejected.
-    settled = "favoured" if result.verification and result.verification.rejected else "settled"
+    # The score's margin settles nothing if the model that it assumes does not fit.
+    checked = result.verification
+    settled = "favoured" if checked and (checked.rejected or checked.reason) else "settled"
     rows = []
     for edge in dict.fromkeys([*result.graph.edges, *result.stability]):
         share = result.support(edge)
@@ -51,6 +54,16 @@ def _edge_table(result: "Discovery") -> Table:
 def _discovery_advice(result: "Discovery") -> str:
     if result.verification is None:
         return "This DAG has not been tested. Verify it before you rely on it."
+    if result.verification.reason in ("structure", "direction"):
+        return (
+            "Even the best DAG that the search found is rejected. Treat the edges as leads and not "
+            "as findings, and verify this DAG for a diagnosis of what to change."
+        )
+    if result.verification.reason == "form":
+        return (
+            "Treat the directions as leads and not as findings: the search rests on formulas that "
+            f"do not fit. This can mean that {other_causes(result.verification.noise)}."
+        )
     if result.verification.rejected:
         return (
             "Nothing that the search found fits: even its best DAG is rejected. This can mean "
@@ -78,7 +91,7 @@ def discovery_report(result: "Discovery") -> list[Block]:
     if result.verification:
         if result.verification.noise == "auto":
             blocks += fitted_blocks(result.verification.model)
-        blocks.append(Paragraph(result.verification.headline))
+        blocks += [Paragraph(result.verification.headline), *answers(result.verification)]
     return [*blocks, *closing(result.all_notes, _discovery_advice(result))]
 
 
@@ -113,7 +126,7 @@ def orientation_report(result: "Orientation") -> list[Block]:
         [
             f"p = {format_pvalue(test.pvalue)}",
             f"{test.graph}, {noise_name(test)}",
-            f"({test.verdict})",
+            f"({verdict_text(test.verdict, test.reason)})",
         ]
         for _, test in sorted(result.verifications.items())
     ]

@@ -15,7 +15,7 @@ from causalanm.reporting.wording import (
 
 if TYPE_CHECKING:
     from causalanm.independence.conditional.testing import ConditionalResult
-    from causalanm.verification.structure import Implication, StructureCheck
+    from causalanm.verification.structure_check import Implication, StructureCheck
 
 _MOST_SHOWN, _HOLDING_SHOWN = 25, 8
 SLIGHT, STRONG = 0.1, 0.3
@@ -29,7 +29,7 @@ def statement_text(statement: "ConditionalResult | Implication") -> str:
     return f"{quote(statement.x)} and {quote(statement.y)}{_given(statement)}"
 
 
-def _size(strength: float) -> str:
+def size_text(strength: float) -> str:
     word = "slight" if strength < SLIGHT else "moderate" if strength < STRONG else "strong"
     return f"{word} (strength {strength:.2f}, on a scale of 0 to 1)"
 
@@ -50,7 +50,7 @@ def _conditional_advice(result: "ConditionalResult") -> str:
         return f"No link was found{among}. A weak one could still show with more rows."
     both = " or the two both cause a column that is given," if result.given else ""
     return (
-        f"The two are related{among}, and the link is {_size(result.strength)}. One may cause "
+        f"The two are related{among}, and the link is {size_text(result.strength)}. One may cause "
         f"the other,{both} or something that is not given may cause both."
     )
 
@@ -80,9 +80,9 @@ def _structure_advice(check: "StructureCheck") -> str:
     )
     return (
         "The DAG lacks a link; no formula was assumed to find that. It implies no link between "
-        f"{statement_text(worst)}, and the data have one that is {_size(worst.strength)}.{trivial} "
-        "An edge may be missing between them, a hidden cause may drive both, or an arrow on a "
-        "path between them may point the wrong way."
+        f"{statement_text(worst)}, and the data have one that is {size_text(worst.strength)}."
+        f"{trivial} An edge may be missing between them, a hidden cause may drive both, or an "
+        "arrow on a path between them may point the wrong way."
     )
 
 

@@ -28,7 +28,7 @@ def _table(table: Table) -> str:
         wrap = textwrap.TextWrapper(
             _WIDTH - len(_INDENT), subsequent_indent=hanging[: _WIDTH // 3], break_on_hyphens=False
         )
-        lines = [part for line in lines for part in wrap.wrap(line)]
+        lines = [part.replace(NO_BREAK, " ") for line in lines for part in wrap.wrap(line)]
     if table.footer:
         lines.append(table.footer)
     return "\n".join(_INDENT + line if table.indented else line for line in lines)

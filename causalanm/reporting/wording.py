@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from causalanm.graphs.formats import arrow_text
 from causalanm.reporting.blocks import NO_BREAK, Paragraph
 from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     from causalanm.graphs.dag import Dag
     from causalanm.resampling.verdicts import Conclusion
+    from causalanm.verification.ranking import Ranking
     from causalanm.verification.verify import Verification
 
 TEST_NAMES = {
@@ -17,12 +19,34 @@ TEST_NAMES = {
     "cgkdm": "the copula measure CGKDM",
     "conditional": "a conditional test that assumes no form",
 }
+_REASONS = {"structure": "missing link", "direction": "reversed arrow", "form": "no formula fits"}
 UNSETTLED = "These data cannot settle the question as it stands. Act on the note above."
 
 
 def dag_line(dag: "Dag") -> Paragraph:
     """Broken only between edges."""
     return Paragraph("DAG: " + str(dag).replace(" ", NO_BREAK).replace(f";{NO_BREAK}", "; "))
+
+
+def edge_text(dag: "Dag", empty: str = "(no edges)") -> str:
+    """Without the nodes that no edge touches."""
+    hidden = [node for node in dag.nodes if node in dag.latent]
+    return arrow_text.write(dag.edges, hidden, latent=dag.latent) or empty
+
+
+def verdict_text(verdict: str, reason: str | None) -> str:
+    """The verdict with its reason, for a table."""
+    return f"{verdict}: {_REASONS[reason]}" if reason else verdict
+
+
+def joint_method(result: "Verification | Ranking") -> str:
+    how = "with refitting" if result.null == "refit" else "of the residuals"
+    joint = f"{TEST_NAMES[result.test]} on the residuals of a {result.regressor}"
+    if result.noise == "auto":
+        joint = f"for the links, {TEST_NAMES['conditional']}; for the arrows, {joint}"
+    spread = " with changing spread" if result.noise == "location-scale" else ""
+    draws = f", {result.n_resamples:,} resamples {how}" * bool(result.n_resamples)
+    return f"Method: {joint}{spread}{draws}."
 
 
 def other_causes(noise: str) -> str:

@@ -55,12 +55,15 @@ def combined_pvalue(excess: NDArray[np.float64]) -> float:
 
 
 def log10_tail_estimate(statistic: float, excess: NDArray[np.float64]) -> float:
-    """log10 of the chance of exceeding `statistic` under a gamma law fitted to the draws.
+    """`log10_gamma_tail` for a statistic beyond every draw, where counting says no more."""
+    return log10_gamma_tail(statistic, -float(excess.mean()), float(excess.std()))
 
-    Meant for a statistic beyond every draw, where counting says no more than "below the floor".
-    The leading saddlepoint term is close enough there, and it never underflows.
+
+def log10_gamma_tail(statistic: float, shortfall: float, spread: float) -> float:
+    """log10 of the chance of exceeding `statistic`, for a gamma law whose mean falls short of it.
+
+    The leading saddlepoint term is close enough in the tail, and it never underflows.
     """
-    shortfall, spread = -float(excess.mean()), float(excess.std())
     if spread == 0 or shortfall <= spread:
         return 0.0
     # An exponential law is the most skewed that is fitted, as the mean may lie near zero.

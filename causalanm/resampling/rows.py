@@ -19,6 +19,8 @@ from causalanm.resampling.schemes import PERMUTATIONS, SHIFTS, Scheme
 from causalanm.resampling.serial import Serial
 
 _ROWS = ("auto", "independent", "series")
+# With fewer rows, nearly every hypothesis passes that is tested on a fit's residuals.
+ROWS_FOR_A_FIT = 30
 
 # Groups trade places only if they can do so in this many times 1 / alpha ways.
 _SWAPS_PER_LEVEL = 4

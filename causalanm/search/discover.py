@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jobs import map_jobs
-from causalanm.compute.limits import check_fits, check_search
+from causalanm.compute.limits import check_fits, check_search, check_statements
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError, check_whole
@@ -29,6 +29,7 @@ from causalanm.search.discovery import Discovery
 from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.tables.nodes import Nodes
+from causalanm.verification.judge import Judge
 from causalanm.verification.options import Options
 from causalanm.verification.tester import Tester
 from causalanm.verification.verify import verify_with
@@ -97,6 +98,8 @@ def _search(
     if verify:
         plan.require_reach(n_comparisons(options.test, len(table.names)))
         check_fits(table.n_rows, len(table.names), 0)
+        if not options.strict:
+            check_statements(table.n_rows, len(table.names) ** 2, 0, 0)
     nodes = options.nodes(table, set(table.names))
     fits, names, n_rows = options.fits(nodes), nodes.names, len(nodes.rows)
     n_candidates = len(names) if method == "resit" else MOST_NODES_EXACTLY
@@ -145,7 +148,9 @@ def _search(
         method=method if scored is None else "exact" if scored.exact else "local",
         n_rows=n_rows,
         notes=notes,
-        verification=verify_with(fits, graph, options, progress, by_name) if verify else None,
+        verification=verify_with(Judge(fits, options, by_name), graph, progress)
+        if verify
+        else None,
         stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
         n_subsamples=int(stability),
         _undecided=partial(

@@ -8,6 +8,7 @@ from causalanm.compute.limits import check_fits
 from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
+from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.statistics.interactions import Contrast
 from causalanm.mechanisms.choice import NOISES
 from causalanm.mechanisms.selection import DECISIVE, gain, settling_margin
@@ -15,6 +16,7 @@ from causalanm.resampling.plan import Plan, Seed
 from causalanm.search.orientation import Orientation
 from causalanm.tables.columns import Groups, Table
 from causalanm.tables.nodes import Nodes
+from causalanm.verification.judge import Judge
 from causalanm.verification.options import Options
 from causalanm.verification.tester import Tester
 from causalanm.verification.verify import Verification, verify_with
@@ -29,10 +31,8 @@ def _tests(nodes: Nodes, dags: Mapping[str, Dag], options: Options, progress: bo
     tests: Tests = {}
     for noise in NOISES if options.noise == "auto" else NOISES[1:]:
         own = replace(options, noise=noise)
-        fits = own.fits(nodes)
-        tests |= {
-            (cause, noise): verify_with(fits, dag, own, progress) for cause, dag in dags.items()
-        }
+        judge = Judge(own.fits(nodes), own, Knowledge())
+        tests |= {(cause, noise): verify_with(judge, dag, progress) for cause, dag in dags.items()}
     return tests
 
 
@@ -121,7 +121,10 @@ def orient(
     check_fits(table.n_rows, n_fits=12, n_regressors=6)
     dags = {"x": Dag(names, (names,)), "y": Dag(names, (names[::-1],))}
     tests = _tests(options.nodes(table, names), dags, options, progress)
-    verdicts = {c: {test.verdict for (own, _), test in tests.items() if own == c} for c in dags}
+    verdicts = {
+        c: {"rejected" if t.reason else t.verdict for (own, _), t in tests.items() if own == c}
+        for c in dags
+    }
     fitting = [cause for cause in dags if verdicts[cause] != {"rejected"}]
     with serial_blas():
         losses = {cause: _loss(tests, cause) for cause in dags}
@@ -145,7 +148,10 @@ def orient(
             "The only direction that passes its test explains the data less well than the other. "
             "One of the two tests has probably erred, and more rows would show which."
         ]
-    telling = next((t for t in tests.values() if t.verdict == verdict), tests[cause, "additive"])
+    telling = next(
+        (t for t in tests.values() if t.verdict == verdict and not t.reason),
+        tests[cause, "additive"],
+    )
     return Orientation(
         cause=cause,
         verdict=verdict,

@@ -1,12 +1,14 @@
 """The columns in use, as nodes: checked, standardised, and in canonical order."""
 
 from collections.abc import Collection, Hashable
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
+from causalanm.graphs.separation import latent_projection
 from causalanm.spelling import option
 from causalanm.tables.checks import Column
 from causalanm.tables.coding import MOST_LEVELS, Coding, stacked_features
@@ -50,13 +52,22 @@ class Nodes:
         self.table_order = tuple(name for name in table.names if name in used)
         fewest = max(FEWEST_ROWS, 2 * len(used))
         selection = table.select(self.table_order, fewest_rows=fewest, distinct=distinct)
-        selection = without_repeats(selection)
+        self._selection = selection = without_repeats(selection)
         self.rows, self.groups, self._seed = selection.rows, selection.groups, seed
         self._uniforms: dict[int, NDArray[np.float64]] = {}
         self.index = self.rows if table.index is None else table.index[self.rows]
         for column in selection.columns:
             _check_shape(column)
-        outliers = np.zeros((len(used), len(self.rows)), bool)
+        self._standardise(mask_outliers)
+
+    def with_outliers_masked(self) -> "Nodes":
+        nodes = copy(self)
+        nodes._standardise(mask_outliers=True)
+        return nodes
+
+    def _standardise(self, mask_outliers: bool) -> None:
+        selection = self._selection
+        outliers = np.zeros((len(selection.columns), len(self.rows)), bool)
         if mask_outliers:
             outliers = outlier_cells(selection.columns)
         self.notes = (*selection.notes, *describe_outliers(selection.columns, outliers, self.rows))
@@ -101,8 +112,12 @@ class Nodes:
         return stacked_features(codings, self.values[list(parents)], len(self.rows))
 
     def families(self, dag: Dag) -> list[Family]:
-        """Each node of `dag` with its parents, in canonical order."""
+        """Each node of `dag` with its observed parents, in canonical order."""
         parents: list[list[int]] = [[] for _ in self.names]
-        for cause, effect in dag.edges:
+        for cause, effect in latent_projection(dag)[0].edges:
             parents[self.position[effect]].append(self.position[cause])
         return [(node, tuple(sorted(own))) for node, own in enumerate(parents)]
+
+    def confounded(self, dag: Dag) -> list[tuple[int, int]]:
+        """The pairs of nodes that share a hidden cause in `dag`."""
+        return [(self.position[a], self.position[b]) for a, b in latent_projection(dag)[1]]

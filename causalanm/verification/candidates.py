@@ -1,4 +1,4 @@
-"""The DAGs that a ranking compares, and the limits on their number."""
+"""The DAGs that a user puts up for a test, and the limits on their number."""
 
 from collections.abc import Collection, Hashable, Iterable
 from operator import length_hint
@@ -15,7 +15,9 @@ from causalanm.graphs.enumeration import (
     count_dags,
     describe_count,
 )
+from causalanm.graphs.formats.names import in_quotes
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.graphs.separation import latent_projection
 from causalanm.spelling import spelled
 from causalanm.tables.columns import Table
 
@@ -23,6 +25,21 @@ from causalanm.tables.columns import Table
 MOST_DAGS = count_dags(5)
 # The DAGs in a list, and the nodes and edges of all DAGs together.
 MOST_LISTED_DAGS, MOST_PARTS = 500_000, 10_000_000
+
+
+def dag_on(table: Table, dag: GraphLike) -> Dag:
+    """`dag`, whose nodes must be columns of `table` unless they are latent."""
+
+    def column(name: Hashable) -> Hashable:
+        try:
+            return table.find(name)
+        except InputError as error:
+            mark = f"latent {in_quotes(str(name).removeprefix('latent '))}"
+            raise InputError(
+                f"{error} If it was not measured, mark it so, in arrow text by {mark}."
+            ) from None
+
+    return as_dag(dag, column, hidden=True)
 
 
 def _check_parts(n_parts: int) -> None:
@@ -91,13 +108,14 @@ def candidates_for(
     candidates, used, n_edges = [], set[Hashable](), 0
     listed = _listed(dags)
     for each in listed:
-        candidates.append(dag := as_dag(each, table.find))
-        used.update(dag.nodes)
+        candidates.append(dag := dag_on(table, each))
+        used.update(dag.observed)
         n_edges += len(dag.edges)
         # Each DAG is tested on the nodes that any of them names.
         _check_parts(len(listed) * len(used) + n_edges)
     if not candidates:
         raise InputError("dags is empty. List some DAGs, or leave it out to rank all of them.")
-    if not (admitted := [dag for dag in candidates if known.admits(dag.edges)]):
+    admitted = [dag for dag in candidates if known.admits(latent_projection(dag)[0].edges)]
+    if not admitted:
         raise InputError("The knowledge rules out every one of the DAGs. Drop some of it.")
     return admitted

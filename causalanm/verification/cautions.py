@@ -2,7 +2,14 @@
 
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
-from causalanm.reporting.notes import APPROXIMATE, RESIDUALS_NULL, between_groups_only, interpolates
+from causalanm.reporting.notes import (
+    ALL_CONFOUNDED,
+    APPROXIMATE,
+    RESIDUALS_NULL,
+    between_groups_only,
+    interpolates,
+    no_valid_residual,
+)
 from causalanm.verification.options import Options
 
 
@@ -22,3 +29,11 @@ def method_notes(fits: FitCache, options: Options, *, approximate: bool) -> list
     if approximate:
         notes.append(APPROXIMATE)
     return notes
+
+
+def hidden_cause_notes(model: StructuralModel) -> list[str]:
+    """What the joint test could not look at."""
+    leaders, left_out = model.confounding
+    names = [name for name in model.graph.observed if model.nodes.position[name] in left_out]
+    n_sets = len({leader for node, leader in enumerate(leaders) if node not in left_out})
+    return [*([no_valid_residual(names)] if names else []), *[ALL_CONFOUNDED] * (n_sets < 2)]

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causalanm.graphs.changes import Change
 from causalanm.graphs.dag import Dag, Edge
-from causalanm.graphs.formats import arrow_text
 from causalanm.reporting.diagnosis import diagnosis_report
 from causalanm.reporting.text import as_text
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
+from causalanm.verification.judge import Reason, Ruling
 from causalanm.verification.symptoms import Symptom
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Dependence:
-    """Two nodes whose residuals are dependent. `pvalue` allows for all pairs."""
+    """Two nodes that are related beyond what the DAG explains. `pvalue` allows for all pairs."""
 
     nodes: tuple[Hashable, ...]
     pvalue: float
@@ -31,28 +32,38 @@ class Dependence:
 
 @dataclass(frozen=True)
 class Edit:
-    """A change to one edge, and the verdict on the DAG that results.
+    """Changes to the DAG, and what verifying the result gives.
 
-    `action` is "add", "reverse" or "remove". For "reverse", `edge` is the edge as it stood.
+    `action` and `edge` are those of the first change. The action is "add", "reverse", "remove" or
+    "confound", which adds a hidden common cause. For "reverse", `edge` is the edge as it stood.
     """
 
-    action: str
-    edge: Edge
+    changes: tuple[Change, ...]
     pvalue: float
     verdict: Verdict
+    reason: Reason | None
     graph: Dag
 
     @property
+    def action(self) -> str:
+        return self.changes[0].action
+
+    @property
+    def edge(self) -> Edge:
+        return self.changes[0].edge
+
+    @property
     def dag(self) -> "nx.DiGraph[Any]":
-        """The DAG after the change."""
+        """The DAG after all the changes."""
         return self.graph.to_networkx()
 
     def __str__(self) -> str:
-        return f"{self.action} {arrow_text.write_path(self.edge)}"
+        return ", ".join(map(str, self.changes))
 
     def to_dict(self) -> dict[str, Any]:
-        edge = plain_names(self.edge)
-        return {"action": self.action, "edge": edge, "pvalue": self.pvalue, "verdict": self.verdict}
+        changes = [{"action": action, "edge": plain_names(edge)} for action, edge in self.changes]
+        outcome = {"pvalue": self.pvalue, "verdict": self.verdict, "reason": self.reason}
+        return changes[0] | outcome | {"changes": changes, "dag": str(self.graph)}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -62,16 +73,21 @@ class Diagnosis:
     Attributes
     ----------
     looks_like : str or None
-        For a rejected DAG: "missing edge", "reversed edge", "changing spread", "interaction",
-        "several faults" or "hidden common cause".
+        For a DAG that fails a test: "missing edge", "reversed edge", "hidden common cause" or
+        "several faults"; or, where the formula is at fault, "changing spread", "interaction" or
+        "form".
     dependences : tuple of Dependence
-        Which nodes' residuals depend on which, clearest first.
+        The pairs that the DAG leaves unexplained, clearest first.
     symptoms : tuple of Symptom
         Signs of changing spread, and of interactions between parents.
     repairs : tuple of Edit
-        The single edits after which the DAG passes or, failing that, is less wrong; best first.
+        Alternatives, best first. One may change several edges.
     needless : tuple of Edit
-        For an unrejected DAG, the edges that it can lose, one at a time.
+        The edges that a direct test finds no sign of, and that the DAG can lose one at a time.
+    barred : tuple of pairs
+        Related nodes between which the knowledge allows no link.
+    by_default : Ruling or None
+        If an asserted model is rejected, the `verdict` and `reason` without that assertion.
     location_scale_pvalue : float or None
         If the spread seems to change, the DAG's p-value when it is allowed to.
     """
@@ -82,12 +98,14 @@ class Diagnosis:
     symptoms: tuple[Symptom, ...] = ()
     repairs: tuple[Edit, ...] = ()
     needless: tuple[Edit, ...] = ()
+    barred: tuple[tuple[Hashable, ...], ...] = ()
+    by_default: Ruling | None = None
     location_scale_pvalue: float | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """A row per suggested edit."""
         edits = [edit.to_dict() for edit in (*self.repairs, *self.needless)]
-        return pd.DataFrame(edits, columns=["action", "edge", "pvalue", "verdict"])
+        return pd.DataFrame(edits, columns=["action", "edge", "pvalue", "verdict", "reason", "dag"])
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values that strict JSON can hold."""
@@ -100,6 +118,8 @@ class Diagnosis:
             ],
             "repairs": [edit.to_dict() for edit in self.repairs],
             "needless": [edit.to_dict() for edit in self.needless],
+            "barred": list(map(plain_names, self.barred)),
+            "default_verdict": self.by_default and self.by_default.verdict,
             "location_scale_pvalue": self.location_scale_pvalue,
         }
 

@@ -1,29 +1,45 @@
 """What keeps a ranking fair when each DAG has families of its own.
 
 Flexible families let some DAGs pass by their freedom alone, and those may turn true arrows round.
-A pass of that kind explains the data no better than the rejected DAG that it would displace.
+A pass of that kind explains the data no better than the DAG that it would displace.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from causalanm.graphs.dag import Dag
 from causalanm.mechanisms.selection import DECISIVE
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
 from causalanm.tables.nodes import Family
-from causalanm.verification.rivals import margin, score
+from causalanm.verification.judge import Judge
+from causalanm.verification.ranking import RankedDag
+from causalanm.verification.rivals import score
 from causalanm.verification.tester import Tester
 
 
-def as_likely_reversed(model: StructuralModel, rejected: Iterable[Dag]) -> set[Dag]:
-    """Those of `rejected` that only turn arrows of `model`, and explain the data about as well.
+def best_of(rows: Sequence[RankedDag], judge: Judge) -> RankedDag:
+    """The simplest DAG that passes, or else that is not rejected. `rows` are in their order.
 
-    Their rejection may be chance or the fault of a family, so it says nothing of the directions.
+    One that passes gives way to a likelier one with no more edges and some arrows the other way
+    round, as a pass may be luck or a family's freedom. Between misfits, likelihood settles nothing.
     """
-    sample, skeleton = model.fits.sample, set(map(frozenset, model.graph.edges))
-    rivals = (dag for dag in rejected if set(map(frozenset, dag.edges)) == skeleton)
-    own = score(sample, model.families)
-    return {d for d in rivals if score(sample, model.nodes.families(d)) > own - margin(model, d)}
+    surviving = [row for row in rows if row.verdict != "rejected"]
+    passing = [row for row in surviving if row.verdict == "not rejected"]
+    simplest = min(passing or surviving, key=lambda row: len(row.graph.edges), default=rows[0])
+    if judge.options.strict or not passing:
+        return simplest
+    turned = {edge[::-1] for edge in simplest.graph.edges}
+    rivals = [
+        row
+        for row in surviving
+        if len(row.graph.edges) <= len(simplest.graph.edges)
+        and turned.intersection(row.graph.edges)
+    ]
+    fits, flexible = judge.fits, judge.fits.regressor.chooses_forms
+    return max(
+        [simplest, *rivals],
+        key=lambda row: score(fits.sample, fits.nodes.families(row.graph), flexible),
+    )
 
 
 def families_explain_nothing(
@@ -41,4 +57,4 @@ def families_explain_nothing(
     leader = max(families, key=lambda dag: scored(dag, False))
     if max(scored(dag, True) for dag in families) > scored(leader, True) + DECISIVE:
         return False
-    return tester.joint_test(StructuralModel(leader, fits), hurry=True).verdict == "rejected"
+    return tester.test(StructuralModel(leader, fits), hurry=True).verdict == "rejected"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from causalanm.errors import check_choice
-from causalanm.independence.nulls.resampled import FIRST_LOOK_DIVISOR
+from causalanm.independence.nulls.resampled import first_look
 from causalanm.independence.procedures import TESTS, n_comparisons
 from causalanm.mechanisms.choice import NOISES, Regressor, is_default
 from causalanm.model.fits import FitCache
-from causalanm.resampling.plan import Plan, fewest_resamples
+from causalanm.resampling.plan import Plan
 from causalanm.tables.columns import Table
 from causalanm.tables.nodes import Nodes
 
@@ -35,10 +35,18 @@ class Options:
         if self.noise == "auto" and not (is_default(self.regressor) and self.null == "refit"):
             object.__setattr__(self, "noise", "additive")
 
+    @property
+    def strict(self) -> bool:
+        """Whether a model is asserted, so that a misfit of it is a rejection."""
+        return self.noise != "auto"
+
+    def by_default(self) -> "Options":
+        """Without any model asserted."""
+        return replace(self, null="refit", regressor=None, noise="auto")
+
     def for_verdicts(self, n_nodes: int) -> "Options":
         """With the few resamples that do where no p-value is reported."""
-        steps = max(FIRST_LOOK_DIVISOR, n_comparisons(self.test, n_nodes))
-        few = min(self.plan.n_resamples, fewest_resamples(self.plan.alpha, steps))
+        few = first_look(self.plan, n_comparisons(self.test, n_nodes))
         return replace(self, plan=replace(self.plan, n_resamples=few))
 
     def nodes(self, table: Table, used: Collection[Hashable]) -> Nodes:

@@ -1,6 +1,6 @@
 """Which DAGs fit these data, and which fits best?"""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,25 +14,29 @@ from causalanm.compute.limits import (
     most_fit_rows,
 )
 from causalanm.compute.progress import progress_bar
-from causalanm.compute.threads import serial_blas
+from causalanm.compute.threads import Progress, map_threads, serial_blas
 from causalanm.graphs.dag import Dag, GraphLike
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.graphs.separation import latent_projection
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.fits import FitCache
-from causalanm.model.structural import StructuralModel
 from causalanm.reporting import notes
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.tables.nodes import Family
 from causalanm.verification.candidates import candidates_for
-from causalanm.verification.cautions import method_notes
-from causalanm.verification.footing import as_likely_reversed, families_explain_nothing
+from causalanm.verification.cautions import hidden_cause_notes, method_notes
+from causalanm.verification.estimates import Estimator
+from causalanm.verification.footing import best_of, families_explain_nothing
+from causalanm.verification.judge import Judge
 from causalanm.verification.options import Options
 from causalanm.verification.ranking import RankedDag, Ranking
-from causalanm.verification.tester import JointTest, Tester
+from causalanm.verification.tester import Tester
 
 # Longer lists consist mostly of hopeless DAGs, which stop resampling early.
 _MOST_DAGS_IN_FULL = 25
+# A fit under way takes the room of this many columns of the table.
+_CELLS_PER_FIT = 100
 
 
 def _check_size(
@@ -46,16 +50,53 @@ def _check_size(
     fits: set[tuple[Hashable, frozenset[Hashable]]] = set()
     for dag in candidates:
         parents: dict[Hashable, list[Hashable]] = {node: [] for node in used}
-        for cause, effect in dag.edges:
+        for cause, effect in latent_projection(dag)[0].edges:
             parents[effect].append(cause)
         fits.update((node, frozenset(own)) for node, own in parents.items())
     check_fits(n_rows, times * len(fits), times * sum(len(own) for _, own in fits), d)
 
 
-def _with_comparator(
-    tester: Tester, fits: FitCache, workers: int, hurry: bool, dag: Dag
-) -> JointTest:
-    return tester.test(StructuralModel(dag, fits), workers=workers, also=["pairwise"], hurry=hurry)
+def _row(
+    judge: Judge, estimator: Estimator | None, workers: int, hurry: bool, dag: Dag
+) -> tuple[RankedDag, tuple[str, ...]]:
+    """With its notes."""
+    if estimator and not dag.latent and (rival := judge.outright_rival(dag, workers)):
+        joint, pairwise = next(estimator.evidence([judge.model(dag).variables]))
+        pvalue = judge.checker.pairs(dag).pvalue
+        return RankedDag(dag, joint, pairwise, "rejected", 0, "direction", pvalue, rival), ()
+    ruling = judge.ruling(dag, workers=workers, also=["pairwise"], hurry=hurry)
+    row = RankedDag(
+        dag,
+        ruling.joint.evidence[0],
+        ruling.joint.evidence[-1],
+        ruling.verdict,
+        ruling.joint.n_resamples,
+        ruling.reason,
+        ruling.structure.pvalue if ruling.structure else None,
+        ruling.rival,
+    )
+    return row, (*ruling.notes, *hidden_cause_notes(judge.model(dag)))
+
+
+def _estimator(judge: Judge) -> Estimator | None:
+    """If an estimate is any guide."""
+    options = judge.options
+    if options.strict or options.test not in ("auto", "dhsic"):
+        return None
+    independent = judge.checker.tester.row_plan.independent
+    return Estimator(options.test, judge.tester.engine) if independent else None
+
+
+def _ruled_out(
+    judge: Judge, estimator: Estimator | None, dags: Sequence[Dag], progress: Progress | None
+) -> Iterator[RankedDag]:
+    """The rows that need no resampling, as their DAGs lack a link."""
+    pvalues = judge.checker.screened(dags, progress)
+    if estimator:
+        dags = [dag for dag in pvalues if not dag.latent]
+        estimates = estimator.evidence([judge.model(dag).variables for dag in dags])
+        for dag, (joint, pairwise) in zip(dags, estimates, strict=True):
+            yield RankedDag(dag, joint, pairwise, "rejected", 0, "structure", pvalues[dag])
 
 
 def _distinct(families: Mapping[Dag, Sequence[Family]]) -> list[Family]:
@@ -70,52 +111,43 @@ def _ranked(
     fits: FitCache,
     options: Options,
 ) -> Ranking:
-    plan, candidates, (n_nodes, n_rows) = options.plan, list(families), fits.nodes.values.shape
-    tester = Tester(fits.nodes, options, knowledge, many_dags=True)
-    hurry = len(families) > _MOST_DAGS_IN_FULL
+    plan, (n_nodes, n_rows) = options.plan, fits.nodes.values.shape
+    judge, hurry = (
+        Judge(fits, options, knowledge, many_dags=True),
+        len(families) > _MOST_DAGS_IN_FULL,
+    )
+    estimator, rows = _estimator(judge) if hurry else None, {}
+    with progress_bar(progress, "Fitting") as advance:
+        threads = affordable_workers(plan.workers, _CELLS_PER_FIT * n_rows)
+        map_threads(fits.fitted, _distinct(families), threads, advance)
+    if not options.strict:
+        with progress_bar(progress, "Looking for missing links") as advance:
+            rows = {r.graph: r for r in _ruled_out(judge, estimator, list(families), advance)}
+    candidates = [dag for dag in families if dag not in rows]
     # Threads share out the DAGs if there are enough, and otherwise each DAG's resamples.
     # A DAG under way holds the comparator's blocks and its draws.
     held = n_nodes * (n_nodes * n_rows + plan.n_resamples)
     at_once = affordable_workers(plan.workers, held)
     outer, inner = (
-        (at_once, 1) if at_once > 1 and len(families) >= 4 * at_once else (1, plan.workers)
+        (at_once, 1) if at_once > 1 and len(candidates) >= 4 * at_once else (1, plan.workers)
     )
     with progress_bar(progress, f"Ranking {len(families):,} DAGs") as advance:
-        for family in _distinct(families):
-            fits.fitted(family)
-        examine = partial(_with_comparator, tester, fits, inner, hurry)
+        examine = partial(_row, judge, estimator, inner, hurry)
         # Neighbours share work only if one is done before the other, so each thread gets a stretch.
         stretch = -(-len(candidates) // outer)
         queue = [dag for start in range(stretch) for dag in candidates[start::stretch]]
         done = dict(zip(queue, map_jobs(examine, queue, outer, advance), strict=True))
-    findings = {dag: done[dag] for dag in candidates}
-    ranked = [
-        RankedDag(
-            dag,
-            each.evidence[0],
-            each.evidence[-1],
-            each.verdict,
-            each.n_resamples,
-            each.rival,
-        )
-        for dag, each in findings.items()
-    ]
-    ranked.sort(
-        key=lambda row: (
-            row.verdict == "rejected",
-            -row.joint.log10_pvalue,
-            len(row.graph.edges),
-            row.joint.statistic,
-        )
-    )
-    # Each DAG has notes of its own. Those of the first inconclusive one stand for them all.
-    telling = next((row for row in ranked if row.verdict == "inconclusive"), ranked[0])
+    rows |= {dag: row for dag, (row, _) in done.items()}
+    ranked = sorted(map(rows.__getitem__, families), key=RankedDag.standing)
+    best = best_of(ranked, judge)
+    # Each DAG has notes of its own. The best one's stand for all, and the first doubt among them.
+    doubt = next((r for r in ranked if r.verdict == "inconclusive" and not r.reason), best)
+    own = (note for row in (best, doubt) if row.graph in done for note in done[row.graph][1])
+    method = method_notes(fits, options, approximate=judge.tester.approximate)
     return Ranking(
         rows=tuple(ranked),
-        notes=(
-            *findings[telling.graph].notes,
-            *method_notes(fits, options, approximate=tester.approximate),
-        ),
+        best_row=best,
+        notes=tuple(dict.fromkeys([*own, *method])),
         test=resolve_test(options.test, n_nodes),
         null=options.null,
         regressor=fits.regressor.name,
@@ -126,17 +158,6 @@ def _ranked(
         exhaustive=exhaustive,
         _fits=fits,
     )
-
-
-def _without_false_survivors(ranking: Ranking) -> Ranking:
-    if ranking.best_row.verdict != "not rejected":
-        return ranking
-    rejected = (row.graph for row in ranking.rows if row.verdict == "rejected" and not row.rival)
-    if not (spared := as_likely_reversed(ranking.model, rejected)):
-        return ranking
-    rows = [replace(r, verdict="inconclusive") if r.graph in spared else r for r in ranking.rows]
-    rows.sort(key=lambda row: row.verdict == "rejected")
-    return replace(ranking, rows=tuple(rows), notes=(*ranking.notes, notes.as_likely(len(spared))))
 
 
 def rank_dags(
@@ -159,9 +180,9 @@ def rank_dags(
 ) -> Ranking:
     """Verify every DAG on the columns of `data`, or each of `dags`, and rank them by p-value.
 
-    Each DAG also gets the pairwise comparator's p-value, which plays no part in its verdict. Among
-    more than 25 DAGs, those that are rejected beyond doubt stop resampling early, and their rows
-    say after how many resamples.
+    Those that pass come first, and rejected ones last. Each DAG also gets the pairwise comparator's
+    p-value, which plays no part in its verdict. Among more than 25 DAGs, resampling stops once a
+    verdict is clear, and those that are rejected without it get estimates in place of p-values.
 
     Parameters
     ----------
@@ -213,7 +234,7 @@ def rank_dags(
     )
     table = Table(data, missing, groups)
     candidates = candidates_for(table, dags, knowledge)
-    used = {node for dag in candidates for node in dag.nodes} or set(table.names)
+    used = {node for dag in candidates for node in dag.observed} or set(table.names)
     check_draws(options.plan.n_resamples, len(used))
     # With groups, each fit is made within them as well.
     times_fitted = 1 if groups is None else 2
@@ -228,12 +249,10 @@ def rank_dags(
     rank = partial(_ranked, families, known, dags is None and knowledge is None, progress)
     fits = options.fits(nodes)
     with serial_blas():
-        if options.noise == "auto" and families_explain_nothing(
+        if not options.strict and families_explain_nothing(
             families, fits, Tester(nodes, options.for_verdicts(len(used)))
         ):
-            additive = replace(options, noise="additive")
-            ranking = rank(additive.fits(nodes), additive)
-            if not ranking.surviving_rows:
+            ranking = rank(replace(options, noise="additive").fits(nodes), options)
+            if ranking.rows[0].verdict != "not rejected":
                 return replace(ranking, notes=(*ranking.notes, notes.ranked_as_additive()))
-        ranking = rank(fits, options)
-        return _without_false_survivors(ranking) if options.noise == "auto" else ranking
+        return rank(fits, options)

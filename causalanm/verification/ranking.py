@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from causalanm.graphs.dag import Dag, Edge
-from causalanm.graphs.formats import arrow_text
 from causalanm.independence.nulls.outcomes import Evidence
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.ranking import ranking_report
 from causalanm.reporting.text import as_text
-from causalanm.reporting.verification import ranking_report
+from causalanm.reporting.wording import edge_text
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
+from causalanm.verification.judge import Reason
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -30,8 +31,21 @@ class RankedDag:
     pairwise: Evidence
     verdict: Verdict
     n_resamples: int
+    """Zero if the two p-values are only estimates, or if there was nothing to test."""
+    reason: Reason | None
+    structure_pvalue: float | None
     rival: Dag | None = None
-    """The clearly likelier DAG with some arrows turned for which it is rejected, if it passes."""
+    """The DAG with some arrows turned for which it is rejected, if it is."""
+
+    @property
+    def estimated(self) -> bool:
+        return not self.joint.floor
+
+    def standing(self) -> tuple[int, float, int, float]:
+        """The key by which rows are sorted."""
+        verdicts, joint = ("not rejected", "inconclusive", "rejected"), self.joint
+        place = verdicts.index(self.verdict) + (self.reason == "structure")
+        return place, -joint.log10_pvalue, len(self.graph.edges), joint.statistic
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -39,6 +53,9 @@ class RankedDag:
             "pvalue": self.joint.pvalue,
             "pairwise_pvalue": self.pairwise.pvalue,
             "verdict": self.verdict,
+            "reason": self.reason,
+            "structure_pvalue": self.structure_pvalue,
+            "estimated": self.estimated,
             "log10_tail_estimate": self.joint.log10_tail_estimate,
             "n_resamples": self.n_resamples,
         }
@@ -46,15 +63,18 @@ class RankedDag:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Ranking:
-    """Outcome of `rank_dags`: `rows` has one entry per DAG, from the highest p-value down.
+    """Outcome of `rank_dags`: `rows` has one entry per DAG.
 
-    Rejected DAGs follow all others, also those that pass and lose to a rival with arrows turned.
+    First come those that pass, then inconclusive ones, then those that lose to a rival, and last
+    those that lack a link. Within each of these, the highest p-value comes first.
 
-    DAGs beyond every resample tie at the smallest possible p-value. They come last, ordered by
+    DAGs beyond every resample tie at the smallest possible p-value. They are ordered by
     `log10_tail_estimate`, which is an extrapolation and not a p-value.
     """
 
     rows: tuple[RankedDag, ...]
+    best_row: RankedDag
+    """The row of `best`."""
     notes: tuple[str, ...]
     test: str
     null: str
@@ -77,23 +97,19 @@ class Ranking:
         """The rows of the DAGs that are not rejected, inconclusive ones included."""
         return [row for row in self.rows if row.verdict != "rejected"]
 
-    @cached_property
-    def best_row(self) -> RankedDag:
-        """The row of `best`."""
-        return min(self.surviving_rows, key=lambda row: len(row.graph.edges), default=self.rows[0])
-
     @property
     def best(self) -> "nx.DiGraph[Any]":
-        """The unrejected DAG with the fewest edges, then the highest p-value.
+        """The passing DAG with the fewest edges or, if none passes, such an inconclusive one.
 
         Adding edges to a true DAG leaves it true, so the highest p-value alone would favour
-        needless edges. If every DAG is rejected this is the least rejected, and it does not fit.
+        needless edges. It never has turned arrows that make it less likely. If every DAG is
+        rejected this is the least rejected, and it does not fit.
         """
         return self.best_row.graph.to_networkx()
 
     @property
     def not_rejected(self) -> "list[nx.DiGraph[Any]]":
-        """The DAGs that the data do not rule out, from the highest p-value down."""
+        """The DAGs that the data do not rule out, inconclusive ones included."""
         return [row.graph.to_networkx() for row in self.surviving_rows]
 
     @property
@@ -106,18 +122,18 @@ class Ranking:
     def to_frame(self) -> pd.DataFrame:
         """A row per DAG, indexed by rank from 1."""
         records = [
-            {"dag": arrow_text.write(row.graph.edges), "n_edges": len(row.graph.edges)}
+            {"dag": edge_text(row.graph, empty=""), "n_edges": len(row.graph.edges)}
             | row.to_dict()
             | {"best": row is self.best_row, "edges": list(row.graph.edges)}
             for row in self.rows
         ]
         frame = pd.DataFrame(records, index=pd.RangeIndex(1, len(records) + 1, name="rank"))
-        return frame.astype({"log10_tail_estimate": float})
+        return frame.astype({"log10_tail_estimate": float, "structure_pvalue": float})
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values that strict JSON can hold."""
         return {
-            "nodes": plain_names(self.best_row.graph.nodes),
+            "nodes": plain_names(self.best_row.graph.observed),
             "best": [plain_names(edge) for edge in self.best_row.graph.edges],
             "best_verdict": self.best_row.verdict,
             "n_not_rejected": len(self.surviving_rows),

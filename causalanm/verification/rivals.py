@@ -1,22 +1,25 @@
 """DAGs with the same links and some arrows turned, compared by penalised likelihood.
 
 A flexible family often leaves independent residuals in the wrong direction too, but at a price in
-likelihood. So a pass that rests on such a family stands only if no rival is clearly likelier.
+likelihood. A failed test alone says nothing of the arrows either, as the family may be at fault.
 """
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from causalanm.graphs.changes import Change, changed
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.sample import Sample
-from causalanm.mechanisms.selection import DECISIVE, gain, settling_margin
+from causalanm.mechanisms.selection import DECISIVE, SETTLING_MARGIN, gain, settling_margin
 from causalanm.model.structural import StructuralModel
 from causalanm.tables.nodes import Family
 
 _MOST_TURNS = 10
+# In nats: what a wrong family can cost a true arrow for each row, and in all before a test sees it.
+_MISFIT_PER_ROW, _UNSEEN_MISFIT = 0.05, 25.0
 
 
 def score(sample: Sample, families: Sequence[Family], flexible: bool = True) -> float:
@@ -32,32 +35,53 @@ def margin(winner: StructuralModel, loser: Dag) -> float:
     return max((settling_margin(winner.fits.sample, cause) for cause in causes), default=math.inf)
 
 
-def _turned(dag: Dag, edges: Sequence[Edge]) -> Dag:
-    return Dag(dag.nodes, tuple(e[::-1] if e in edges else e for e in dag.edges)).among(dag.nodes)
-
-
-def _neighbours(dag: Dag, nodes: set[Hashable], knowledge: Knowledge) -> Iterator[Dag]:
+def _neighbours(dag: Dag, nodes: set[Hashable], free: Collection[Edge]) -> Iterator[Dag]:
     """With one edge into any of `nodes` turned, all the edges into one of them, or every edge."""
-    inward = [
-        [edge for edge in dag.edges if edge[1] == node] for node in dag.nodes if node in nodes
-    ]
-    moves = [*([edge] for edges in inward for edge in edges), *inward, list(dag.edges)]
-    rivals = dict.fromkeys(_turned(dag, edges) for edges in moves if edges)
-    return (rival for rival in rivals if rival.is_acyclic() and knowledge.admits(rival.edges))
+    edges = [edge for edge in dag.edges if edge in free or edge[::-1] in free]
+    inward = [[edge for edge in edges if edge[1] == node] for node in dag.nodes if node in nodes]
+    moves = dict.fromkeys(map(tuple, [*([edge] for own in inward for edge in own), *inward, edges]))
+    return (changed(dag, (Change("reverse", edge) for edge in move)) for move in moves if move)
 
 
 def flexible_nodes(model: StructuralModel) -> list[Hashable]:
     """A curved link alone does not count: it is often chance, and adds little freedom."""
-    forms = {name: replace(model.mechanism(name).form, link=False) for name in model.graph.nodes}
+    forms = {name: replace(model.mechanism(name).form, link=False) for name in model.graph.observed}
     return [name for name, form in forms.items() if form not in (Form(), Form("levels"))]
 
 
+def lead(rival: StructuralModel, model: StructuralModel, flexible: bool = True) -> float:
+    own, other = (score(model.fits.sample, each.families, flexible) for each in (rival, model))
+    return own - other
+
+
+def leads_as_additive(rival: StructuralModel, model: StructuralModel) -> bool:
+    return lead(rival, model, flexible=False) > SETTLING_MARGIN
+
+
 def leads_widely(rival: StructuralModel, model: StructuralModel) -> bool:
-    """By twice the margin in the quick fits, and decisively in the full ones."""
-    sample = model.fits.sample
-    lead = score(sample, rival.families) - score(sample, model.families)
-    full_lead = model.penalised_loss - rival.penalised_loss
-    return lead > 2 * margin(rival, model.graph) and full_lead > DECISIVE
+    """In the quick fits and in the full ones, and without more flexible nodes."""
+    misfit = min(_MISFIT_PER_ROW * model.fits.sample.n, _UNSEEN_MISFIT)
+    return (
+        lead(rival, model) > max(2 * margin(rival, model.graph), misfit)
+        and model.penalised_loss - rival.penalised_loss > DECISIVE
+        and len(flexible_nodes(rival)) <= len(flexible_nodes(model))
+    )
+
+
+def turnable(model: StructuralModel, knowledge: Knowledge) -> set[Edge]:
+    """The edges whose direction a likelihood can speak against."""
+    codings, position = model.nodes.codings, model.nodes.position
+
+    def is_free(cause: Hashable, effect: Hashable) -> bool:
+        if cause not in position or effect not in position:
+            return False
+        biased = not model.confounding.left_out.isdisjoint([position[cause], position[effect]])
+        known = (cause, effect) in knowledge.required or not knowledge.allows((effect, cause))
+        # A discrete effect fits anything, so it would win wherever its cause's family is off.
+        into, out_of = (codings[position[end]].support is not None for end in (cause, effect))
+        return not (biased or known or (into and not out_of))
+
+    return {edge for edge in model.graph.edges if is_free(*edge)}
 
 
 def likelier_rival(
@@ -69,17 +93,14 @@ def likelier_rival(
     def scored(dag: Dag) -> float:
         return score(sample, model.nodes.families(dag))
 
-    def is_discrete(name: Hashable) -> bool:
-        return sample.codings[model.nodes.position[name]].support is not None
-
     def fair(dag: Dag) -> bool:
-        """A discrete effect fits anything, so it would win wherever its cause's family is off."""
-        turned = set(dag.edges) - set(model.graph.edges)
-        return not any(is_discrete(effect) and not is_discrete(cause) for cause, effect in turned)
+        """A node that is left out of the test passes it for nothing."""
+        acyclic = dag.is_acyclic()
+        return acyclic and not (dag.latent and model.edited(dag).confounding.left_out - left_out)
 
-    best = model.graph
+    best, free, left_out = model.graph, turnable(model, knowledge), model.confounding.left_out
     for _ in range(_MOST_TURNS):
-        rival = max(filter(fair, _neighbours(best, suspects, knowledge)), key=scored, default=best)
+        rival = max(filter(fair, _neighbours(best, suspects, free)), key=scored, default=best)
         if scored(rival) <= scored(best):
             break
         suspects.update(*(set(rival.edges) - set(best.edges)))

@@ -10,10 +10,10 @@ import pandas as pd
 from causalanm.compute.limits import check_fits
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
-from causalanm.graphs.dag import Dag, GraphLike, as_dag
+from causalanm.graphs.dag import Dag, GraphLike
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.graphs.separation import latent_projection
 from causalanm.independence.procedures import resolve_test
-from causalanm.model.fits import FitCache
 from causalanm.model.node_model import NodeModel
 from causalanm.model.structural import StructuralModel
 from causalanm.reporting.text import as_text
@@ -22,11 +22,13 @@ from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
 from causalanm.tables.columns import Data, Groups, Table, plain_names
 from causalanm.tables.nodes import Family
-from causalanm.verification.cautions import method_notes
+from causalanm.verification.candidates import dag_on
+from causalanm.verification.cautions import hidden_cause_notes, method_notes
 from causalanm.verification.diagnose import diagnose
 from causalanm.verification.diagnosis import Diagnosis
+from causalanm.verification.judge import Judge, Reason
 from causalanm.verification.options import Options
-from causalanm.verification.tester import Tester
+from causalanm.verification.structure_check import StructureCheck
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,12 +41,18 @@ class Verification(Conclusion):
 
     Attributes
     ----------
+    reason : {"structure", "direction", "form", None}
+        Rejected as a link is missing, or as `rival` is better; or inconclusive, as no link was
+        found missing but no formula fits. None for any other verdict, and for an asserted model.
+    pvalue, statistic : float
+        Those of the joint test, which is one part of the verdict.
     strongest_pair : tuple or None
-        On more than four nodes, the two whose residuals account for a rejection, if two do.
+        On more than four nodes, the two whose residuals fail the joint test, if two do.
     model : StructuralModel
         The DAG with the mechanism that was fitted to each node.
     """
 
+    reason: Reason | None
     null: str
     regressor: str
     noise: str
@@ -53,13 +61,22 @@ class Verification(Conclusion):
     rival_graph: Dag | None
     _options: Options = field(repr=False)
     _knowledge: Knowledge = field(repr=False)
+    _structure: StructureCheck | None = field(repr=False)
+
+    @cached_property
+    def structure(self) -> StructureCheck:
+        """The check for missing links. It has no part in the verdict on an asserted model."""
+        if self._structure is not None:
+            return self._structure
+        with serial_blas():
+            return self._judge().by_default().checker.pairs(self.graph)
+
+    def _judge(self) -> Judge:
+        return Judge(self.model.fits, self._options, self._knowledge)
 
     @property
     def rival(self) -> "nx.DiGraph[Any] | None":
-        """The DAG with some arrows turned that passes too and is clearly likelier, if one is.
-
-        It rejects this DAG, whatever `pvalue` is.
-        """
+        """The DAG with some arrows turned that passes and is decisively better, if one is."""
         return self.rival_graph.to_networkx() if self.rival_graph else None
 
     @property
@@ -67,7 +84,7 @@ class Verification(Conclusion):
         return self.model.graph
 
     def _frame(self, column: Callable[[Family], Any]) -> pd.DataFrame:
-        columns = {name: column(self.model.family(name)) for name in self.graph.nodes}
+        columns = {name: column(self.model.family(name)) for name in self.graph.observed}
         return pd.DataFrame(columns, index=self.model.nodes.index)
 
     @cached_property
@@ -93,7 +110,7 @@ class Verification(Conclusion):
     def diagnose(self, *, progress: bool = False) -> Diagnosis:
         """Find where a rejected DAG fails and what repairs it, or the edges that are not needed."""
         with serial_blas(), progress_bar(progress, "Diagnosing") as advance:
-            return diagnose(self, self._options, self._knowledge, advance)
+            return diagnose(self, self._judge(), advance)
 
     @property
     def dag(self) -> "nx.DiGraph[Any]":
@@ -102,10 +119,13 @@ class Verification(Conclusion):
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
+            "reason": self.reason,
+            "structure": self._structure and self._structure.to_dict(),
             "null": self.null,
             "regressor": self.regressor,
             "noise": self.noise,
             "nodes": plain_names(self.graph.nodes),
+            "latent": plain_names([n for n in self.graph.nodes if n in self.graph.latent]),
             "edges": [plain_names(edge) for edge in self.graph.edges],
             "rival": self.rival_graph and [plain_names(e) for e in self.rival_graph.edges],
             "fitted": [
@@ -154,7 +174,12 @@ def verify_dag(
 ) -> Verification:
     """Test whether `data` could have come from `dag`, with independent noise at each node.
 
-    Each node is regressed on its parents, and the residuals are tested for joint independence.
+    Is an edge missing? `check_structure` tells, whatever the formulas are. Are the arrows the right
+    way round? Each node is regressed on its parents, and the residuals are tested for joint
+    independence. If they fail, and no DAG with turned arrows does decisively better, the formula
+    may be at fault, and the verdict is inconclusive.
+
+    Naming `noise`, a `regressor` or `null="residuals"` asserts a model: its misfit is a rejection.
     The published procedure is `test="dhsic", regressor="gam", null="residuals"`.
 
     Parameters
@@ -162,7 +187,8 @@ def verify_dag(
     data : DataFrame, 2-D array or mapping of name to column
         Observations in rows. Columns that `dag` does not name are not used.
     dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
-        An empty list is the DAG without edges on all the columns.
+        An empty list is the DAG without edges on all the columns. It may have hidden causes:
+        `a <-> b`, or nodes that are marked as latent.
     knowledge : Knowledge, optional
         No rival and no edit of the diagnosis goes against it. `dag` must agree with it.
     test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
@@ -193,7 +219,8 @@ def verify_dag(
     Returns
     -------
     Verification
-        Not rejecting does not confirm the DAG: others may fit as well.
+        `verdict`, `reason`, `structure` and `diagnose()`. Not rejecting does not confirm the DAG:
+        others may fit as well.
 
     Raises
     ------
@@ -203,6 +230,7 @@ def verify_dag(
 
     See Also
     --------
+    check_structure : Look only for missing links.
     rank_dags : Test and rank many DAGs.
     discover : Search for the DAG by its score.
     independence_test : The general test of joint independence.
@@ -230,27 +258,31 @@ def verify_dag(
         test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
     table = Table(data, missing, groups)
-    graph = as_dag(dag, table.find)
-    used = set(graph.nodes or table.names)
-    check_fits(table.n_rows, len(used), len(graph.edges), len(used) if test == "pairwise" else 0)
+    graph = dag_on(table, dag)
+    used, edges = (
+        set(graph.observed if graph.nodes else table.names),
+        latent_projection(graph)[0].edges,
+    )
+    check_fits(table.n_rows, len(used), len(edges), len(used) if test == "pairwise" else 0)
     known = knowledge_about(knowledge, table.names).among(used)
-    known.check(graph.edges)
-    return verify_with(options.fits(options.nodes(table, used)), graph, options, progress, known)
+    known.check(edges)
+    judge = Judge(options.fits(options.nodes(table, used)), options, known)
+    return verify_with(judge, graph, progress)
 
 
-def verify_with(
-    fits: FitCache, dag: Dag, options: Options, progress: bool, knowledge: Knowledge | None = None
-) -> Verification:
-    nodes, tester = fits.nodes, Tester(fits.nodes, options, knowledge)
-    model = StructuralModel(graph := dag.among(nodes.table_order), fits)
+def verify_with(judge: Judge, dag: Dag, progress: bool) -> Verification:
+    fits, options, nodes = judge.fits, judge.options, judge.fits.nodes
+    model = judge.model(graph := dag.among(nodes.table_order))
     with serial_blas(), progress_bar(progress, "Resampling") as advance:
-        joint = tester.test(model, progress=advance)
-    pair = joint.strongest_pair
+        ruling = judge.ruling(graph, progress=advance)
+    joint, pair = ruling.joint, ruling.joint.strongest_pair
+    method = method_notes(fits, options, approximate=judge.tester.approximate)
     return Verification(
         statistic=joint.evidence[0].statistic,
         pvalue=joint.evidence[0].pvalue,
-        verdict=joint.verdict,
-        notes=(*joint.notes, *method_notes(fits, options, approximate=tester.approximate)),
+        verdict=ruling.verdict,
+        reason=ruling.reason,
+        notes=tuple(dict.fromkeys([*ruling.notes, *hidden_cause_notes(model), *method])),
         test=resolve_test(options.test, len(nodes.names)),
         alpha=options.plan.alpha,
         n_rows=len(nodes.rows),
@@ -260,7 +292,8 @@ def verify_with(
         noise=options.noise,
         strongest_pair=pair and tuple(name for name in graph.nodes if name in pair),
         model=model,
-        rival_graph=joint.rival,
+        rival_graph=ruling.rival,
         _options=options,
-        _knowledge=knowledge or Knowledge(),
+        _knowledge=judge.knowledge,
+        _structure=ruling.structure,
     )

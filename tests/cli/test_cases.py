@@ -90,14 +90,19 @@ def test_an_outliers_row_is_kept():
         ("field_extra_columns.csv", FIELD + "; rain_copy", ["'rain'", "'rain_copy'"]),
         ("field_extra_columns.csv", FIELD + "; weeds_pct", ["'weeds'", "'weeds_pct'"]),
         ("field.csv", "cycle.txt", ["cycle", '"soil moisture" -> "crop yield"', "weeds ->"]),
-        ("field.csv", "bidirected.dagitty", ["soil moisture", "weeds", "hidden common cause"]),
-        ("field.csv", "latent.dagitty", ["latent", "fertility"]),
     ],
 )
 def test_errors(table, dag, words):
     result = run(table, dag)
     assert (result.exit_code, result.stdout) == (2, "")
     assert all(word in result.stderr for word in words)
+
+
+@pytest.mark.parametrize("dag", ["bidirected.dagitty", "latent.dagitty"])
+def test_hidden_causes_are_verified(dag):
+    result = verify("field.csv", dag)
+    assert (result["rejected"], result["structure"]["rejected"]) == (False, False)
+    assert len(result["latent"]) == 1
 
 
 def test_all_five_problems_at_once():

@@ -20,7 +20,8 @@ def run(chain, tmp_path, monkeypatch):
 def test_the_readme_command(run, tmp_path):
     result = run("rank", "example:weather", "--plot", "weather.png")
     assert (result.exit_code, result.stderr) == (0, "")
-    assert result.stdout.count(" rejected ") == 25 + 1
+    assert result.stdout.count("  lacks a link  ") == 19
+    assert result.stdout.count("  inconclusive  ") == 6
     assert "closest is\n    Altitude -> Temperature; Altitude -> Sunshine; Temp" in result.stdout
     assert (tmp_path / "weather.png").read_bytes().startswith(b"\x89PNG")
 

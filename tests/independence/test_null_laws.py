@@ -1,7 +1,6 @@
 """The gamma and eigenvalue tests, against published values and against enumeration."""
 
 import math
-from dataclasses import astuple
 from functools import reduce
 from itertools import permutations, product
 
@@ -121,7 +120,7 @@ def test_exact_moment_fixtures(variables, expected, enumerated_tail):
     ],
 )
 def test_summary_fixtures(variable, expected):
-    assert astuple(Summary.of(variable)) == pytest.approx(expected, rel=1e-8)
+    assert tuple(Summary.of(variable)) == pytest.approx(expected, rel=1e-8)
 
 
 @pytest.mark.parametrize(

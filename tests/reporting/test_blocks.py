@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import causalanm as ca
-from causalanm.reporting import diagnosis, independence, search, verification
+from causalanm.reporting import diagnosis, independence, ranking, search, verification
 from causalanm.reporting.blocks import Figure, Paragraph, Table
 from causalanm.reporting.text import as_text
 
@@ -46,7 +46,7 @@ def test_wrapping_leaves_an_edge_whole():
         (lambda d: ca.dependence_measures(d, rng=0), independence.measures_report),
         (lambda d: ca.verify_dag(d, "a -> b", **QUICK), verification.verification_report),
         (lambda d: ca.verify_dag(d, "a; b", **QUICK).diagnose(), diagnosis.diagnosis_report),
-        (lambda d: ca.rank_dags(d[["a", "b"]], **QUICK), verification.ranking_report),
+        (lambda d: ca.rank_dags(d[["a", "b"]], **QUICK), ranking.ranking_report),
         (lambda d: ca.discover(d, stability=2, **QUICK), search.discovery_report),
         (lambda d: ca.orient(d["a"], d["b"], **QUICK), search.orientation_report),
     ],

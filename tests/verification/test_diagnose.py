@@ -1,13 +1,28 @@
 import json
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from causalanm import verify_dag
+from causalanm import Knowledge, read_table, verify_dag
+
+CASES = Path(__file__).parents[1] / "cases" / "more"
 
 
-def diagnose(data, dag, noise="auto"):
-    return verify_dag(data, dag, noise=noise, n_resamples=199, rng=0).diagnose()
+def diagnose(data, dag, noise="auto", **options):
+    """Every edit must get the verdict that it promises."""
+    verify = partial(verify_dag, data, noise=noise, n_resamples=199, rng=0, **options)
+    diagnosis = verify(dag).diagnose()
+    for edit in (*diagnosis.repairs, *diagnosis.needless):
+        after = verify(edit.dag)
+        assert (after.verdict, after.reason, after.pvalue) == (
+            edit.verdict,
+            edit.reason,
+            edit.pvalue,
+        )
+    json.dumps(diagnosis.to_dict(), allow_nan=False)
+    return diagnosis
 
 
 @pytest.mark.parametrize(
@@ -50,8 +65,10 @@ def test_hidden_common_cause(rng):
     angle, (x, y) = rng.uniform(0, 2 * np.pi, 400), rng.normal(0, 0.1, (2, 400))
     # Under the default, two branches whose distance follows x describe a ring well enough.
     diagnosis = diagnose({"x": np.cos(angle) + x, "y": np.sin(angle) + y}, "x; y", "additive")
-    assert (diagnosis.looks_like, diagnosis.repairs) == ("hidden common cause", ())
-    assert "No single edit helps" in str(diagnosis)
+    assert (diagnosis.looks_like, str(diagnosis.repairs[0])) == (
+        "hidden common cause",
+        "add x <-> y",
+    )
 
 
 def test_needless_edge(chain):
@@ -65,3 +82,46 @@ def test_the_figure_takes_any_names_and_kinds(chain):
     figure = diagnose(data, 'a -> "$b^"; c').plot()
     figure.canvas.draw()
     assert "add" in figure.get_suptitle()
+
+
+@pytest.mark.parametrize("noise", ["auto", "additive"])
+def test_a_reversed_chain_is_turned_as_a_whole(noise):
+    diagnosis = diagnose(read_table(CASES / "lin.csv"), "z -> y -> x", noise)
+    assert sorted(diagnosis.repairs[0].dag.edges) == [("x", "y"), ("y", "z")]
+    assert diagnosis.repairs[0].verdict == "not rejected"
+
+
+def test_a_formula_is_suspected_before_an_arrow():
+    diagnosis = diagnose(read_table(CASES / "censored.csv"), "x -> days", "additive")
+    assert (diagnosis.repairs, diagnosis.by_default.verdict) == ((), "not rejected")
+    assert "The DAG passes with" not in " ".join(str(diagnosis).split())
+
+
+def test_several_edits_where_one_is_not_enough(chain):
+    diagnosis = diagnose(chain, "a; b; c")
+    assert diagnosis.looks_like == "several faults"
+    assert sorted(diagnosis.repairs[0].dag.edges) == [("a", "b"), ("b", "c")]
+    assert "1 more" in diagnosis.plot().get_suptitle()
+
+
+def test_a_weak_edge_that_a_direct_test_finds_is_not_needless(rng):
+    a, b = rng.normal(size=(2, 400))
+    for slope, needless in ((0.5, []), (0, [("b", "y")])):
+        data = {"a": a, "b": b, "y": a + slope * b + rng.logistic(size=400) > 0}
+        assert [edit.edge for edit in diagnose(data, "a -> y <- b").needless] == needless
+
+
+def test_related_inputs_get_a_double_arrow(rng):
+    dose = rng.integers(0, 4, 400)
+    speed = (dose + rng.integers(0, 3, 400)) % 5
+    data = {"dose": dose, "speed": speed, "y": dose + speed + rng.normal(size=400)}
+    (edit,) = diagnose(data, "dose -> y <- speed").repairs
+    assert (str(edit), edit.verdict) == ("add dose <-> speed", "not rejected")
+
+
+def test_no_edit_goes_against_the_knowledge_and_it_is_doubted_if_it_must(chain):
+    known = Knowledge(exogenous=["b"])
+    assert list(map(str, diagnose(chain, "a; b -> c", knowledge=known).repairs)) == ["add b -> a"]
+    diagnosis = diagnose(chain, "a; b -> c", knowledge=Knowledge(forbidden="b -> a", exogenous="b"))
+    assert (diagnosis.repairs, diagnosis.barred) == ((), (("a", "b"),))
+    assert "check the knowledge" in " ".join(str(diagnosis).split())

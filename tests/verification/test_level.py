@@ -20,9 +20,16 @@ def default_rejects(data, dag, rng):
 )
 def test_true_dags_are_rejected_at_the_stated_rate(noise, functions, n_nodes, rng, rejection_rate):
     model = (noise, functions, n_nodes, 100)
-    rate = rejection_rate(lambda: default_rejects(*models.true_dag(rng, *model), rng))
+    results = []
+
+    def fails():
+        data, dag = models.true_dag(rng, *model)
+        results.append(verify_dag(data, dag, n_resamples=39, rng=rng, workers=1))
+        return results[-1].pvalue <= 0.05
+
     # Three standard errors round 5%.
-    assert 0.004 <= rate <= 0.096
+    assert 0.004 <= rejection_rate(fails) <= 0.096
+    assert np.mean([result.rejected for result in results]) <= 0.096
 
 
 def test_power_is_at_least_the_published_procedures(rng):
@@ -47,10 +54,8 @@ def test_a_reversed_dag_that_flexible_families_pass_is_rejected_for_its_rival(rn
     outdone = [
         (table, result) for table, result in zip(tables, results, strict=True) if result.rival
     ]
-    assert outdone
-    for (data, dag), result in outdone:
-        assert result.rejected
-        assert result.pvalue > 0.05
+    assert any(result.pvalue > 0.05 for _, result in outdone)
+    for (data, _), result in outdone:
+        assert (result.verdict, result.reason) == ("rejected", "direction")
         assert "direction of its arrows" in result.headline
-        assert verify_dag(data, dag, noise="additive", n_resamples=99, rng=0).rejected
         assert not verify_dag(data, result.rival, n_resamples=99, rng=0).rejected

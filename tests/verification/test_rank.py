@@ -24,9 +24,11 @@ def test_weather_puts_the_published_dag_first(weather, options):
     frame = ranking.to_frame()
     assert len(frame) == 25
     assert set(ranking.best.edges) == set(frame["edges"][1]) == PUBLISHED_BEST
-    assert (ranking.not_rejected, ranking.shared_edges) == ([], [])
-    assert frame["log10_tail_estimate"].dropna().is_monotonic_decreasing
-    assert "No DAG fits" in str(ranking)
+    assert "not rejected" not in set(frame["verdict"])
+    assert ranking.shared_edges == []
+    for _, own in frame.groupby("verdict"):
+        assert own["log10_tail_estimate"].dropna().is_monotonic_decreasing
+    assert "No DAG fits" in " ".join(str(ranking).split())
 
 
 def test_weather_statistics_follow_r(weather, reference):
@@ -41,7 +43,9 @@ def test_best_is_the_simplest_unrejected_dag(chain):
     ranking = rank_dags(chain, n_resamples=199, rng=0)
     assert list(ranking.best.edges) == ranking.shared_edges == [("a", "b"), ("b", "c")]
     assert sorted(len(dag.edges) for dag in ranking.not_rejected) == [2, 3]
-    assert ranking.to_frame()["pvalue"].is_monotonic_decreasing
+    frame = ranking.to_frame()
+    assert list(frame["reason"].fillna("").unique()) == ["", "direction", "structure"]
+    assert frame["pvalue"][:2].is_monotonic_decreasing
     assert json.loads(json.dumps(ranking.to_dict(), allow_nan=False))["best"] == [
         ["a", "b"],
         ["b", "c"],
@@ -62,6 +66,7 @@ def test_rows_equal_separate_verifications(chain):
         for test, evidence in (("auto", row.joint), ("pairwise", row.pairwise)):
             alone = verify_dag(data, str(row.graph), test=test, n_resamples=59, rng=4)
             assert (alone.statistic, alone.pvalue) == (evidence.statistic, evidence.pvalue)
+            assert test != "auto" or (alone.verdict, alone.reason) == (row.verdict, row.reason)
 
 
 def test_one_answer(chain):
@@ -91,15 +96,39 @@ def test_given_dags_are_compared_on_the_same_nodes(chain):
     assert [str(row.graph) for row in ranking.rows] == ["a -> b; b -> c", "a -> b; c", "a; b; c"]
 
 
-def test_hopeless_dags_stop_early_and_keep_their_verdict(chain, rng):
+@pytest.mark.parametrize("noise", ["additive", "auto"])
+def test_a_long_ranking_takes_short_cuts_and_keeps_the_verdicts(chain, rng, noise):
     data = chain[:100].assign(d=rng.normal(size=100))
-    ranking = rank_dags(data, noise="additive", n_resamples=299, rng=0)
-    stopped = [row for row in ranking.rows if row.n_resamples == 99]
+    ranking = rank_dags(data, noise=noise, n_resamples=299, rng=0)
+    stopped = [row for row in ranking.rows if row.n_resamples < 299]
     assert len(ranking.rows) == 543 > len(stopped) > 543 / 2
-    assert {row.n_resamples for row in ranking.surviving_rows} == {299}
-    for row in stopped[:10]:
-        alone = verify_dag(data, str(row.graph), noise="additive", n_resamples=299, rng=0)
+    assert any(row.estimated for row in stopped) == (noise == "auto")
+    assert all(row.verdict == "rejected" for row in stopped if row.estimated)
+    for row in stopped[:5] + stopped[5::40]:
+        alone = verify_dag(data, str(row.graph), noise=noise, n_resamples=299, rng=0)
         assert alone.verdict == row.verdict
+        assert alone.statistic == pytest.approx(row.joint.statistic)
+        if row.estimated:
+            assert row.joint.pvalue < 0.05 or alone.pvalue > 0.003
+
+
+def test_the_best_dag_turns_no_arrow_for_a_pass(rng):
+    """At this level, the true direction often fails by chance where its reverse passes."""
+    x = rng.uniform(-2, 2, (30, 150))
+    tables = [{"x": own, "y": np.tanh(own) + rng.normal(size=150) / 2} for own in x]
+    rankings = [rank_dags(data, alpha=0.4, n_resamples=19, rng=0) for data in tables]
+    displaced = [each for each in rankings if each.best_row is not each.rows[0]]
+    assert displaced
+    assert np.mean([each.best.has_edge("x", "y") for each in displaced]) > 0.5
+
+
+def test_dags_with_hidden_causes_are_ranked(rng):
+    u, a, e, f = rng.normal(size=(4, 400))
+    data = {"a": a, "b": a + u + e / 2, "c": u + f / 2}
+    ranking = rank_dags(data, ["a -> b; c", "a -> b <-> c", "a -> b -> c"], n_resamples=99, rng=0)
+    assert [row.reason for row in ranking.rows] == [None, "structure", "structure"]
+    assert ranking.to_frame()["dag"][1] == "a -> b; b <-> c"
+    assert "↔" in "".join(text.get_text() for text in ranking.plot().axes[0].texts)
 
 
 @pytest.mark.parametrize(("d", "count"), [(6, "3,781,503"), (2000, "more than 10")])

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from benchmarks.measured_models import random_model
-from causalanm import InputError, check_structure, datasets, verify_dag
+from benchmarks.situations import rounded_common_cause
+from causalanm import InputError, check_structure, datasets
 from causalanm.graphs.dag import as_dag
 from causalanm.graphs.separation import implied_independences, latent_projection
 
@@ -72,8 +73,6 @@ def test_a_hidden_cause_excuses_its_pair_and_no_other(rng):
     short, named = (check(data, graph, rng=0) for graph in graphs)
     assert short.to_frame().equals(named.to_frame())
     assert [({s.x, s.y}, s.given) for s in short.statements] == [({"a", "c"}, ())]
-    with pytest.raises(InputError, match="check_structure"):
-        verify_dag(data, graphs[0])
 
 
 def test_the_order_of_columns_and_edges_changes_nothing(rng):
@@ -120,3 +119,11 @@ def test_a_factorial_design_in_standard_order_is_no_trend(rng):
     crop = growth / 2 + water / 2 + 0.3 * rng.normal(size=192)
     data = {"dose": dose, "water": water, "growth": growth, "crop": crop}
     assert check(data, "dose -> growth <- water; growth -> crop", rng=0).rejected
+
+
+@pytest.mark.parametrize("n_rows", [400, 4000])
+def test_the_rounding_of_a_common_cause_is_no_link(n_rows, rng):
+    tables = [rounded_common_cause(rng, n_rows) for _ in range(20)]
+    assert sum(check(data, "b <- a -> c", rng=rng).rejected for data in tables) <= 2
+    linked = tables[0].assign(c=tables[0]["c"] + 3 * (tables[0]["b"] - tables[0]["a"]))
+    assert check(linked, "b <- a -> c", rng=0).rejected

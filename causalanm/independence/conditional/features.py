@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from causalanm.compute.ranks import midranks
 from causalanm.independence.conditional.layout import Layout
 from causalanm.independence.conditional.misfit import Neighbours
 from causalanm.independence.conditional.projection import Projection, n_functions, products
+from causalanm.independence.conditional.rounding import Rounding
 from causalanm.resampling.groups import Grouping
 from causalanm.smoothers.entropy import entropy
 from causalanm.smoothers.jumps import JumpFinder
@@ -22,6 +23,8 @@ from causalanm.tables.nodes import Nodes
 _WEIGHTS = np.array([1, 0.5, 0.25])
 # Of the level where a given column is high against where it is low, shared among those columns.
 _MODIFIED_WEIGHT, _MOST_MODIFIERS = 0.4, 4
+# At a closer look: the waves of each given column by which the level is modified, and their weight.
+_CLOSE_WAVES, _CLOSE_WEIGHT = 8, 6.0
 _MOST_LEVELS = 40
 # A function that keeps less than this share of its variance is fixed by the given columns.
 _FIXED = 1e-7
@@ -42,6 +45,8 @@ class Features:
 
     functions: Floats
     weights: Floats
+    blur: float = 0.0
+    """The share of their variance that may stem from the rounding of given columns."""
 
     @classmethod
     def of(cls, functions: Floats, weights: Floats) -> "Features":
@@ -59,8 +64,7 @@ class Features:
 
 def _cosines(values: Floats, count: int) -> Floats:
     first = np.cos(np.pi * (midranks(values) - 0.5) / len(values))
-    second = 2 * first * first - 1
-    return np.array([first, second, first * (2 * second - 1)][:count])
+    return np.ascontiguousarray(np.polynomial.chebyshev.chebvander(first, count).T[1:], np.float64)
 
 
 def _curves(values: Floats, count: int) -> Floats:
@@ -147,6 +151,7 @@ class Conditioning:
                     index = np.round(values - residuals, 9)
                     functions += list(_curves(index, min(counts))[1:])
         self._projection = Projection(functions, _without(unknown, layout.tiles(nodes, given)))
+        self._rounding = Rounding(nodes, dict(zip(given, blocks, strict=True)))
         self._neighbours = Neighbours(nodes, layout, given, self._projection) if curved else None
 
     def _steps(self, curved: Mapping[int, Floats], residuals: Floats) -> list[Floats]:
@@ -169,43 +174,58 @@ class Conditioning:
         fit, scale = np.unravel_index(gains.argmax(), gains.shape)
         return scales[scale], residuals[fit, scale], even[fit, scale]
 
-    def _raw_features(self, node: int) -> tuple[Floats, Floats]:
+    def _raw_features(self, node: int) -> tuple[Floats, Floats, float]:
+        """With their weights and their blur."""
         nodes = self._columns.nodes
         values, coding = nodes.values[node], nodes.codings[node]
         if len(coding.levels) > 2 and not coding.ordered:
             indicators = _indicators(values, _MOST_LEVELS)
-            return indicators, np.ones(len(indicators))
+            return indicators, np.ones(len(indicators)), 0.0
+        scaled, left = values, None
         if coding.support is None and self._given:
             # A rough fit's own noise shapes the residuals of both sides alike, so it comes second.
             fits = [fit for fit in (self._smooth, self._projection) if fit]
             scaled, _, even = self._best_scale(fits, node)
+            left = even
             # Ranks would blow the error of an exact fit up to full size.
             exact = np.quantile(np.abs(even), 0.75) < _EXACT * scaled.std()
             values = np.round(even, 9) * (not exact)
-        count = len(_WEIGHTS) if coding.support is None else len(coding.support) - 1
-        return _cosines(values, count), _WEIGHTS[:count]
+        weights = _WEIGHTS[: None if coding.support is None else len(coding.support) - 1]
+        return _cosines(values, len(weights)), weights, self._rounding.blur(scaled, left)
 
-    def features(self, node: int, *, modified: bool = False) -> Features:
-        """If `modified`, they also show a link whose sign changes with a given column."""
-        raw, weights = self._raw_features(node)
-        functions = self._projection.residuals(raw)
-        if modified and self._given:
-            signs = np.concatenate(list(map(self._modifiers, self._given[:_MOST_MODIFIERS])))
-            functions = np.vstack([functions, self._projection.residuals(functions[0] * signs)])
-            weights = np.append(weights, np.full(len(signs), _MODIFIED_WEIGHT / len(signs)))
-        return Features.of(functions, weights)
+    def features(self, node: int) -> Features:
+        raw, weights, blur = self._raw_features(node)
+        return replace(Features.of(self._projection.residuals(raw), weights), blur=blur)
 
-    def _modifiers(self, node: int) -> Floats:
+    def modified(self, plain: Features, *, closely: bool) -> Features:
+        """With features that show a link whose sign changes with a given column.
+
+        `closely` favours those, and lets the sign change many times.
+        """
+        if not self._given or not len(plain.weights):
+            return plain
+        given = self._given[:_MOST_MODIFIERS]
+        waves, weight = (_CLOSE_WAVES, _CLOSE_WEIGHT) if closely else (1, _MODIFIED_WEIGHT)
+        signs = np.concatenate([self._modifiers(node, waves) for node in given])
+        level = plain.functions[0] * math.sqrt(self._columns.n)
+        functions = [
+            plain.functions * math.sqrt(self._columns.n),
+            self._projection.residuals(level * signs),
+        ]
+        weights = np.append(plain.weights, np.full(len(signs), weight / len(signs)))
+        return replace(Features.of(np.vstack(functions), weights), blur=plain.blur)
+
+    def _modifiers(self, node: int, waves: int) -> Floats:
         values, coding = self._columns.nodes.values[node], self._columns.nodes.codings[node]
         if len(coding.levels) > 2 and not coding.ordered:
             return _indicators(values, _MOST_MODIFIERS)
-        return _cosines(values, 1)
+        return _cosines(values, waves)
 
     def misfit(self, features: Features) -> Floats:
         """The share of each feature's variance that may be error of the fit, and not noise."""
         if self._neighbours is None:
-            return np.zeros(len(features.weights))
-        return self._neighbours.misfit(features.functions)
+            return np.full(len(features.weights), features.blur)
+        return np.maximum(self._neighbours.misfit(features.functions), features.blur)
 
     def local_variances(self, features: Features) -> Floats:
         return self._projection.tiles.means(features.functions**2)

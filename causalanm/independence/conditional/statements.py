@@ -6,7 +6,7 @@ signs, which all statements share, give the null distribution of the largest.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -25,9 +25,10 @@ from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan
 from causalanm.resampling.pvalues import max_t_pvalues
 from causalanm.resampling.row_plan import Schemes
-from causalanm.resampling.rows import RowModel
+from causalanm.resampling.rows import ROWS_FOR_A_FIT, RowModel
+from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import bootstraps
-from causalanm.resampling.verdicts import Verdict
+from causalanm.resampling.verdicts import Verdict, verdict_of
 from causalanm.tables.nodes import Nodes
 
 # Rare levels seldom meet, which makes the observed variance too small. It counts as at least this
@@ -37,7 +38,9 @@ _LEAST_VARIANCE = 0.8
 _MOST_SHARED = 0.5
 # Or if features that correlate this much would not be significant.
 _STRONG_LINK = 0.8
-_ROWS_FOR_A_PASS, _FEW_UNKNOWN = 30, 0.01
+_FEW_UNKNOWN = 0.01
+# Resamples times statements whose draws may be remembered.
+_MOST_REMEMBERED = 20_000_000
 # Each thread's fit takes the room of this many columns of the table.
 _CELLS_PER_ROW = 100
 
@@ -48,6 +51,8 @@ class Statement(NamedTuple):
     given: tuple[int, ...]
     x: int
     y: int
+    closely: bool = False
+    """Whether to look above all for a link whose sign keeps changing with what is given."""
 
 
 class _Measured(NamedTuple):
@@ -58,6 +63,18 @@ class _Measured(NamedTuple):
     ceiling: float
     """The score that a strong link would get."""
     draws: NDArray[np.float32]
+
+
+_Summed = tuple[Floats, Floats]
+"""The values of several statements, (4, k), and their largest score in each resample."""
+
+
+def _summed(measured: Iterable[_Measured]) -> _Summed:
+    values, largest = [], np.full(1, -np.inf)
+    for *own, draws in measured:
+        values.append(own)
+        largest = np.maximum(largest, draws)
+    return np.array(values).T, largest
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +96,9 @@ class Findings:
         return float(self.pvalues.min(initial=1))
 
     def testable(self, alpha: float) -> Mask:
-        return max_t_pvalues(np.maximum(self.scores, self.ceilings), self.largest) <= alpha
+        return max_t_pvalues(np.maximum(self.scores, self.ceilings), self.largest) <= alpha * (
+            1 + 1e-12
+        )
 
     def can_reject(self, alpha: float) -> bool:
         return bool(self.testable(alpha).any())
@@ -104,15 +123,19 @@ class _Family:
     """Statements that differ only in `y`, and so share a fit. `signs` is (resamples, units)."""
 
     def __init__(
-        self, conditioning: Conditioning, x: int, units: Grouping, signs: NDArray[np.float32]
+        self,
+        conditioning: Conditioning,
+        first: Statement,
+        units: Grouping,
+        signs: NDArray[np.float32],
     ) -> None:
         self._conditioning, self._units, self._signs = conditioning, units, signs
-        self._own = own = conditioning.features(x, modified=True)
+        twin = conditioning.features(first.x)
+        self._own = own = conditioning.modified(twin, closely=first.closely)
         self._nothing = _Measured(-np.inf, 0, 0, -np.inf, np.full(len(signs), -np.inf, np.float32))
         if len(own.weights):
             self._local, self._misfit = conditioning.local_variances(own), conditioning.misfit(own)
             self._inflation = conditioning.inflation(own)
-            twin = conditioning.features(x)
             self._ceiling = self._compared(twin, np.array([1 - _STRONG_LINK]), -np.inf).score
 
     def measured(self, y: int) -> _Measured:
@@ -141,73 +164,107 @@ class _Family:
 
 
 class StatementTester:
-    """Tests statements on one table. With `both_guide`, each fit suits y as well as x."""
+    """Tests statements on one table. With `both_guide`, each fit suits y as well as x.
 
-    def __init__(self, nodes: Nodes, rows: str, plan: Plan, *, both_guide: bool = False) -> None:
+    With `remember`, a statement that comes up again is not measured again, as far as a fixed
+    amount of memory allows.
+    """
+
+    def __init__(
+        self,
+        nodes: Nodes,
+        rows: str,
+        plan: Plan,
+        *,
+        both_guide: bool = False,
+        remember: bool = False,
+    ) -> None:
         plan.require_reach()
-        self._nodes, self._plan, self._columns = nodes, plan, Columns(nodes)
+        self.nodes, self._plan, self._columns = nodes, plan, Columns(nodes)
+        self._room = _MOST_REMEMBERED // plan.n_resamples if remember else 0
+        self._remembered: dict[tuple[Scheme, Statement], _Measured] = {}
+        self._layouts: dict[Scheme, tuple[Layout, NDArray[np.float32]]] = {}
         # A shared fit would take the stand-ins of y for data.
         self._own_fit = both_guide | (nodes.outliers.mean(axis=1) > _FEW_UNKNOWN)
-        model = RowModel(rows, nodes.groups, len(nodes.rows), plan.alpha, _ROWS_FOR_A_PASS)
+        model = RowModel(rows, nodes.groups, len(nodes.rows), plan.alpha, ROWS_FOR_A_FIT)
         columns = zip(nodes.names, nodes.values[:, None], strict=True)
-        self._row_plan = model.plan([Points(name, values, None) for name, values in columns])
+        self.row_plan = model.plan([Points(name, values, None) for name, values in columns])
 
-    def _signs(self, n_units: int) -> NDArray[np.float32]:
-        resamples, even = range(self._plan.n_resamples), n_units + n_units % 2
-        drawn = bootstraps(self._plan.seed, resamples, range(1), even)[:, 0, :n_units]
-        return (drawn & 1).astype(np.float32) * 2 - 1
+    def _layout_and_signs(self, scheme: Scheme) -> tuple[Layout, NDArray[np.float32]]:
+        if scheme not in self._layouts:
+            n_units = len((layout := Layout.of(scheme, self.nodes)).units.sizes)
+            resamples, even = range(self._plan.n_resamples), n_units + n_units % 2
+            drawn = bootstraps(self._plan.seed, resamples, range(1), even)[:, 0, :n_units]
+            self._layouts[scheme] = layout, (drawn & 1).astype(np.float32) * 2 - 1
+        return self._layouts[scheme]
 
-    def _measured(
-        self, layout: Layout, signs: NDArray[np.float32], statements: Sequence[Statement]
-    ) -> tuple[Floats, Floats]:
-        """Of one family: its statements' values, and their largest score in each resample."""
-        given, x, y = statements[0]
+    def _measured(self, scheme: Scheme, statements: Sequence[Statement]) -> _Summed:
+        """Of statements that share their fit."""
+        (given, x, y, _), (layout, signs) = statements[0], self._layout_and_signs(scheme)
         guides = (x, y) if self._own_fit[y] else (x,)
-        family = _Family(Conditioning(self._columns, layout, given, guides), x, layout.units, signs)
-        values, largest = [], np.full(len(signs), -np.inf)
-        for statement in statements:
-            *own, draws = family.measured(statement.y)
-            values.append(own)
-            np.maximum(largest, draws, out=largest)
-        return np.array(values).T, largest
+        conditioning = Conditioning(self._columns, layout, given, guides)
+        family = _Family(conditioning, statements[0], layout.units, signs)
+
+        def measured(statement: Statement) -> _Measured:
+            found = family.measured(statement.y)
+            if len(self._remembered) < self._room:
+                self._remembered[scheme, statement] = found
+            return found
+
+        return _summed(map(measured, statements))
+
+    def _under(
+        self, scheme: Scheme, statements: Sequence[Statement], progress: Progress | None
+    ) -> Iterator[tuple[list[int], _Summed]]:
+        """The places of some of `statements` at a time, with what was measured of them."""
+        names, families, known = self.nodes.names, defaultdict(list), {}
+        for place, statement in enumerate(statements):
+            given, x, y, closely = statement
+            if found := self._remembered.get((scheme, statement)):
+                known[place] = found
+            elif scheme.omitted.isdisjoint([names[x], names[y]]):
+                families[given, x, closely, self._own_fit[y] and y + 1].append(place)
+        if known:
+            yield list(known), _summed(known.values())
+        if jobs := [[statements[place] for place in places] for places in families.values()]:
+            self._layout_and_signs(scheme)
+            workers = affordable_workers(self._plan.workers, _CELLS_PER_ROW * len(self.nodes.rows))
+            results = map_threads(partial(self._measured, scheme), jobs, workers, progress)
+            yield from zip(families.values(), results, strict=True)
 
     def _findings(
         self, statements: Sequence[Statement], schemes: Schemes, progress: Progress | None = None
     ) -> Findings:
         """Each statement under the scheme that speaks most against it."""
-        names, n = self._nodes.names, len(self._nodes.rows)
         best, largest = np.zeros((4, len(statements))), np.full(self._plan.n_resamples, -np.inf)
-        best[[0, 3]] = -np.inf
+        best[0] = best[3] = -np.inf
         for scheme in schemes:
-            families = defaultdict(list)
-            for place, (given, x, y) in enumerate(statements):
-                if scheme.omitted.isdisjoint([names[x], names[y]]):
-                    families[given, x, self._own_fit[y] and y + 1].append(place)
-            layout = Layout.of(scheme, self._nodes)
-            measured = partial(self._measured, layout, self._signs(len(layout.units.sizes)))
-            jobs = [[statements[place] for place in places] for places in families.values()]
-            workers = affordable_workers(self._plan.workers, _CELLS_PER_ROW * n)
-            results = map_threads(measured, jobs, workers, progress)
-            for places, (values, draws) in zip(families.values(), results, strict=True):
-                best[:3, places] = np.where(
-                    values[0] > best[0, places], values[:3], best[:3, places]
-                )
-                best[3, places] = np.maximum(best[3, places], values[3])
+            for places, (values, draws) in self._under(scheme, statements, progress):
+                earlier = best[:, places]
+                better = np.where(values[0] > earlier[0], values, earlier)
+                better[3] = np.maximum(earlier[3], values[3])
+                best[:, places] = better
                 np.maximum(largest, draws, out=largest)
         return Findings(best[0], best[1], best[2], best[3], largest)
 
-    def judged(
-        self, statements: Sequence[Statement], progress: Progress | None = None
-    ) -> Judgement:
-        """The verdict on all of `statements` together."""
-        widths = [coding.n_features for coding in self._nodes.codings]
+    def prepare(self, statements: Collection[Statement], progress: Progress | None) -> None:
+        """Measure these now if they can be remembered, so that each fit is made once."""
+        if len(statements) * len(self.row_plan.schemes) <= self._room:
+            self._check_size(statements)
+            self._findings(sorted(statements), self.row_plan.schemes, progress)
+
+    def _check_size(self, statements: Collection[Statement]) -> None:
+        widths = [coding.n_features for coding in self.nodes.codings]
         widest = max((sum(widths[node] for node in each.given) for each in statements), default=0)
-        check_statements(len(self._nodes.rows), len(statements), widest, self._plan.n_resamples)
-        plan, alpha = self._row_plan, self._plan.alpha
-        under, findings = (
-            cache(partial(self._findings, statements)),
-            self._findings(statements, plan.schemes, progress),
-        )
+        check_statements(len(self.nodes.rows), len(statements), widest, self._plan.n_resamples)
+
+    def judged(
+        self, statements: Sequence[Statement], alpha: float, progress: Progress | None = None
+    ) -> Judgement:
+        """The verdict on all of `statements` together, at the level `alpha`."""
+        self._check_size(statements)
+        plan, under = self.row_plan, cache(partial(self._findings, statements))
+        findings = self._findings(statements, plan.schemes, progress)
         pvalues = findings.pvalues
         if not statements:
             return Judgement(findings, pvalues, "not rejected", ())
@@ -218,7 +275,7 @@ class StatementTester:
                 findings, pvalues, "inconclusive", (plan.blind_spot,) if plan.blind_spot else gaps
             )
         verdict, notes = plan.judge(findings, lambda schemes: under(schemes).pvalue, alpha)
-        if plan.trending and findings.pvalue <= alpha:
+        if plan.trending and verdict_of(findings.pvalue, alpha) == "rejected":
             pvalues = np.maximum(pvalues, under(plan.trend_free).pvalues)
         in_time = any(scheme.keeps_runs and not scheme.units for scheme in plan.schemes)
         return Judgement(findings, pvalues, verdict, (*notes, *gaps, *[NO_LAGS] * in_time))

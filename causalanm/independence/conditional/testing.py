@@ -117,7 +117,7 @@ def conditional_independence_test(
     statement = Statement(tuple(sorted(nodes.position[name] for name in others)), first, second)
     with serial_blas():
         tester = StatementTester(nodes, rows, plan, both_guide=True)
-        findings, pvalues, verdict, notes = tester.judged([statement])
+        findings, pvalues, verdict, notes = tester.judged([statement], plan.alpha)
     return ConditionalResult(
         statistic=float(findings.statistics[0]),
         pvalue=float(pvalues[0]),

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
 from decimal import Decimal, localcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from causalanm.independence.kernels.variables import Variable
 
 # Terms of size n² cancel to 1e-5 or less; float64 is off by 4% at 100,000 rows.
-_DIGITS = 90
+_DIGITS, _MOST_FLOAT_ROWS = 90, 20_000
 
-Exact = NDArray[np.object_]
+Numbers = NDArray[Any]
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """A Gram matrix split into K[a, a] = diagonal + h[a] and K[a, b] = off + g[a] + g[b] + e[a, b].
 
     `hh`, `hg`, `gg` and `ee` are the mean products of those parts.
@@ -42,39 +41,51 @@ class Summary:
         return cls(*map(float, (diagonal.mean(), off, h @ h / n, h @ g / n, g @ g / n, ee)))
 
 
-def permutation_moments(summaries: Sequence[Summary], n: int) -> tuple[float, float]:
+def _moments(table: Numbers, n: int) -> tuple[Numbers, Numbers]:
     """Each product below is an expectation for one pattern of shared indices, which factorises."""
+    diagonal, off, hh, hg, gg, ee = table
+
+    def prod(factors: Numbers) -> Numbers:
+        return factors.prod(axis=0)
+
+    def rows_with_rows(x: Numbers, y: Numbers, covariance: Numbers) -> Numbers:
+        apart = prod(x * y - covariance / (n - 1))
+        return n * (prod(x * y + covariance) + (n - 1) * apart - n * prod(x * y))
+
+    def rows_with_pairs(x: Numbers, covariance: Numbers) -> Numbers:
+        shared = prod(x * off + covariance * (n - 2) / (n - 1))
+        apart = prod(x * off - 2 * covariance / (n - 1))
+        return n * (n - 1) * (2 * shared + (n - 2) * apart - n * prod(x * off))
+
+    pairs_with_pairs = (n * (n - 1)) * (
+        2 * prod(off**2 + 2 * gg * (n - 2) / (n - 1) + ee)
+        + 4 * (n - 2) * prod(off**2 + gg * (n - 4) / (n - 1) - ee / (n - 2))
+        + (n - 2) * (n - 3) * prod(off**2 - 4 * gg / (n - 1) + 2 * ee / ((n - 2) * (n - 3)))
+        - n * (n - 1) * prod(off**2)
+    )
+    grand = (diagonal + (n - 1) * off) / n
+    h_with_means, g_with_means = (hh + (n - 2) * hg) / n, (hg + (n - 2) * gg) / n
+    means_with_means = (h_with_means + (n - 2) * g_with_means) / n
+    joint = rows_with_rows(diagonal, diagonal, hh) + 2 * rows_with_pairs(diagonal, hg)
+    cross = rows_with_rows(diagonal, grand, h_with_means) + rows_with_pairs(grand, g_with_means)
+    mixed = rows_with_rows(grand, grand, means_with_means)
+    mean = prod(diagonal) + (n - 1) * prod(off) - n * prod(grand)
+    variance = (joint + pairs_with_pairs) / n**2 - 4 * cross / n + 4 * mixed
+    return mean, variance
+
+
+def permutation_moments(summaries: Sequence[Summary], n: int) -> tuple[float, float]:
     with localcontext(prec=_DIGITS):
-        table = np.array([[Decimal(value) for value in astuple(each)] for each in summaries])
-        diagonal, off, hh, hg, gg, ee = table.T
-
-        def prod(factors: Exact) -> Decimal:
-            return math.prod(factors, start=Decimal(1))
-
-        def rows_with_rows(x: Exact, y: Exact, covariance: Exact) -> Decimal:
-            apart = prod(x * y - covariance / (n - 1))
-            return n * (prod(x * y + covariance) + (n - 1) * apart - n * prod(x * y))
-
-        def rows_with_pairs(x: Exact, covariance: Exact) -> Decimal:
-            shared = prod(x * off + covariance * (n - 2) / (n - 1))
-            apart = prod(x * off - 2 * covariance / (n - 1))
-            return n * (n - 1) * (2 * shared + (n - 2) * apart - n * prod(x * off))
-
-        pairs_with_pairs = (n * (n - 1)) * (
-            2 * prod(off**2 + 2 * gg * (n - 2) / (n - 1) + ee)
-            + 4 * (n - 2) * prod(off**2 + gg * (n - 4) / (n - 1) - ee / (n - 2))
-            + (n - 2) * (n - 3) * prod(off**2 - 4 * gg / (n - 1) + 2 * ee / ((n - 2) * (n - 3)))
-            - n * (n - 1) * prod(off**2)
-        )
-        grand = (diagonal + (n - 1) * off) / n
-        h_with_means, g_with_means = (hh + (n - 2) * hg) / n, (hg + (n - 2) * gg) / n
-        means_with_means = (h_with_means + (n - 2) * g_with_means) / n
-        joint = rows_with_rows(diagonal, diagonal, hh) + 2 * rows_with_pairs(diagonal, hg)
-        cross = rows_with_rows(diagonal, grand, h_with_means) + rows_with_pairs(grand, g_with_means)
-        mixed = rows_with_rows(grand, grand, means_with_means)
-        mean = prod(diagonal) + (n - 1) * prod(off) - n * prod(grand)
-        variance = (joint + pairs_with_pairs) / n**2 - 4 * cross / n + 4 * mixed
+        mean, variance = _moments(np.array([list(map(Decimal, each)) for each in summaries]).T, n)
     return float(mean), float(variance)
+
+
+def rough_moments(many: Sequence[Sequence[Summary]], n: int) -> list[tuple[float, float]]:
+    """`permutation_moments` of many lists at once, in float64 where that keeps two digits."""
+    if n > _MOST_FLOAT_ROWS or not many:
+        return [permutation_moments(summaries, n) for summaries in many]
+    means, variances = _moments(np.array(many).T, n)
+    return list(zip(means.tolist(), variances.tolist(), strict=True))
 
 
 def sparseness(variable: Variable) -> float:

@@ -18,7 +18,15 @@ from causalanm.resampling.streams import Orders
 Builder = Callable[[Sequence[Variable]], Procedure]
 
 # The first look comes when a p-value of alpha / 5 is within reach.
-FIRST_LOOK_DIVISOR = 5
+_FIRST_LOOK_DIVISOR = 5
+# Each later look has this many times the resamples.
+_GROWTH = 3
+
+
+def first_look(plan: Plan, n_comparisons: int) -> int:
+    """The resamples after which most verdicts are clear."""
+    steps = max(_FIRST_LOOK_DIVISOR, n_comparisons)
+    return min(plan.n_resamples, fewest_resamples(plan.alpha, steps))
 
 
 class Reordering:
@@ -41,11 +49,13 @@ def resample(
     plan: Plan,
     *,
     settled: Callable[[Resampled], bool] | None = None,
+    glance: bool = False,
     progress: Progress | None = None,
 ) -> list[Resampled]:
     """Run several tests on the same resamples, each calibrated over all of `schemes` at once.
 
-    The draws stop at a first look if the first test is `settled` by then.
+    The draws stop at the first of some looks at which the first test is `settled`. With `glance`,
+    it may pass sooner still, as that takes no small p-value to be within reach.
     """
     schemes = usable(null, schemes)
     built = [[build(null.variables(scheme)) for build in builders] for scheme in schemes]
@@ -61,18 +71,26 @@ def resample(
         drawn = [under(*each, resamples) for each in zip(schemes, built, strict=True)]
         return [np.hstack(each) for each in zip(*drawn, strict=True)]
 
-    first_look = plan.n_resamples
-    if settled:
-        steps = max(FIRST_LOOK_DIVISOR, *(each.n_comparisons for each in procedures))
-        first_look = min(first_look, fewest_resamples(plan.alpha, steps))
-    outcomes = list(map(Resampled, procedures, excesses(range(first_look))))
-    rest = range(first_look, plan.n_resamples)
-    if not rest or (settled and settled(outcomes[0])):
-        return outcomes
-    return [
-        Resampled(early.procedure, np.concatenate([early.excess, late]))
-        for early, late in zip(outcomes, excesses(rest), strict=True)
-    ]
+    def extended(outcomes: Sequence[Resampled], stop: int) -> list[Resampled]:
+        if stop == (start := len(outcomes[0].excess)):
+            return list(outcomes)
+        return [
+            Resampled(early.procedure, np.concatenate([early.excess, late]))
+            for early, late in zip(outcomes, excesses(range(start, stop)), strict=True)
+        ]
+
+    outcomes = [Resampled(each, np.empty((0, len(each.parts)))) for each in procedures]
+    if settled is None:
+        return extended(outcomes, plan.n_resamples)
+    if glance:
+        outcomes = extended(outcomes, fewest_resamples(plan.alpha, procedures[0].n_comparisons))
+        first = outcomes[0]
+        if first.pvalue > 2 * plan.alpha and settled(first) and first.can_reject(plan.alpha):
+            return outcomes
+    outcomes = extended(outcomes, first_look(plan, max(each.n_comparisons for each in procedures)))
+    while (drawn := len(outcomes[0].excess)) < plan.n_resamples and not settled(outcomes[0]):
+        outcomes = extended(outcomes, min(plan.n_resamples, _GROWTH * (drawn + 1) - 1))
+    return outcomes
 
 
 def pvalue_under(

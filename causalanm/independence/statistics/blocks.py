@@ -50,25 +50,30 @@ def merged(block: Sequence[Variable]) -> Variable:
 
 
 class RegroupedHSIC(Statistic):
-    """n times HSIC between the last variable and the rest, where a resample reorders them all.
+    """n times HSIC between the last `n_last` variables and the rest, all of them reordered.
 
     A refit null does that, so each resample has a new block with new row means.
     """
 
-    def __init__(self, variables: Sequence[Variable], label: str) -> None:
+    def __init__(self, variables: Sequence[Variable], label: str, n_last: int = 1) -> None:
         super().__init__(variables, label)
+        self._n_last = n_last
         self._coordinates = [v.coordinates for v in variables if isinstance(v, Points)]
         self._owners = owners_of(self._coordinates)
-        self._in_block = self._owners < len(variables) - 1
+        self._in_block = self._owners < len(variables) - n_last
 
     def _terms(self, orders: Orders, precision: type[np.floating]) -> tuple[Floats, Floats]:
         coordinates = np.concatenate(self._coordinates, dtype=precision)
         joint = pair_sums(coordinates, self._owners, orders) / self.n
         block_means = row_means(coordinates[self._in_block], self._owners[self._in_block], orders)
-        last_means = self.variables[-1].row_means
+        if self._n_last == 1:
+            last_means = self.variables[-1].row_means.take(orders[:, len(self.variables) - 1])
+        else:
+            last = ~self._in_block
+            last_means = row_means(coordinates[last], self._owners[last], orders)
         # Taking off half the mean folds the marginal term into the mixed one.
-        centred = last_means - last_means.mean() / 2
-        mixed = (block_means * centred.take(orders[:, len(self.variables) - 1])).sum(axis=1)
+        centred = last_means - last_means.mean(axis=1, keepdims=True) / 2
+        mixed = (block_means * centred).sum(axis=1)
         return 1 + joint - 2 * mixed, tie_tolerance(precision) * joint
 
     def _varying(self, orders: Orders) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import combinations
+from itertools import combinations, compress
 from statistics import NormalDist
 
 import numpy as np
@@ -123,7 +123,10 @@ class Contrast:
 
     def score(self, other: "Contrast") -> float:
         norm = float(np.sum((self._components.T @ other._components) ** 2))
-        return norm / len(self._components) - float(self._strengths.sum() * other._strengths.sum())
+        return norm / len(self._components) - self.null_mean(other)
+
+    def null_mean(self, other: "Contrast") -> float:
+        return float(self._strengths.sum() * other._strengths.sum())
 
     def pvalue(self, other: "Contrast") -> float:
         return _limit_distribution(np.array([self._strengths, other._strengths])).tail(
@@ -161,12 +164,19 @@ class LargestInteraction(Solvable):
 
     Each kernel is cut down to its leading components, so a subset costs O(n) and not O(n²). Any
     kernel gives an exact permutation test, and these components hold nearly all of its norm.
+    Given a label for each variable in `sets`, subsets that lie within one set are left out.
     """
 
-    def __init__(self, variables: Sequence[Variable], size: int, label: str = "") -> None:
+    def __init__(
+        self, variables: Sequence[Variable], size: int, label: str = "", sets: Sequence[int] = ()
+    ) -> None:
         super().__init__(variables, label)
         self.size = size
         self.subsets = list(combinations(range(len(variables)), size))
+        self._kept: list[bool] | slice = slice(None)
+        if sets:
+            self._kept = [len({sets[j] for j in subset}) > 1 for subset in self.subsets]
+            self.subsets = list(compress(self.subsets, self._kept))
         d, rank = len(variables), _COMPONENTS[size]
         self._components = np.empty((d, self.n, rank), np.float32)
         self._strengths = np.empty((d, rank))
@@ -179,12 +189,12 @@ class LargestInteraction(Solvable):
     def scores(self, orders: Orders) -> Floats:
         """Every subset's score, in the shape (n_resamples, n_subsets)."""
         if self.size == 2:
-            norms = np.empty((len(orders), len(self.subsets)))
+            norms = np.empty((len(orders), math.comb(len(self.variables), 2)))
             _cross_norms(self._components, orders, np.empty_like(self._components), norms)
         else:
             norms = _product_norms(self._components, orders, self.size)
         check_finite(norms)
-        return norms / self.n - self._null_means
+        return norms[:, self._kept] / self.n - self._null_means
 
     @cached_property
     def observed_scores(self) -> Floats:

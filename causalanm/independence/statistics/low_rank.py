@@ -52,16 +52,16 @@ class LowRankDHSIC(DHSICFamily):
     The features left out are weak and many, so under independence their sum hardly varies, and
     its expectation stands in for it. Under dependence the statistic can only be understated.
 
-    With `last_against_rest`, it is HSIC between the last variable and the vector of the others.
+    With `n_last`, it is HSIC between the vector of so many last variables and that of the others.
     """
 
     def __init__(
-        self, variables: Sequence[Variable], label: str, most: int, last_against_rest: bool = False
+        self, variables: Sequence[Variable], label: str, most: int, n_last: int = 0
     ) -> None:
         super().__init__(variables, label)
-        self._last_against_rest = last_against_rest
+        self._last_against_rest = bool(n_last)
         d = len(variables)
-        split = d - 1 if last_against_rest else (d + 1) // 2
+        split = d - n_last if n_last else (d + 1) // 2
         most = max(most, 2 * d)
         if d * self.n <= MOST_CACHED_CELLS:
             self._factors = [variable.factor for variable in self.variables]

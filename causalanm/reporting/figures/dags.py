@@ -149,12 +149,15 @@ def plot_dag(dag: GraphLike, title: str = "") -> Figure:
 
 
 def verdict_title(result: "Verification") -> str:
-    if result.rival_graph:
-        return f"Rejected for the direction of its arrows\n{result.n_rows:,} rows"
-    return (
-        f"{result.verdict.capitalize()} at the {format_level(result.alpha)} level\n"
-        f"p = {format_pvalue(result.pvalue)}, {result.n_rows:,} rows"
-    )
+    rows, level = f"{result.n_rows:,} rows", format_level(result.alpha)
+    if result.reason is None:
+        pvalue = format_pvalue(result.pvalue)
+        return f"{result.verdict.capitalize()} at the {level} level\np = {pvalue}, {rows}"
+    return {
+        "structure": f"Rejected at the {level} level\na link is missing, {rows}",
+        "direction": f"Rejected for the direction of its arrows\n{rows}",
+        "form": f"Inconclusive\nno missing edge found, arrows not checked, {rows}",
+    }[result.reason]
 
 
 def plot_verification(result: "Verification") -> Figure:

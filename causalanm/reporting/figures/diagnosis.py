@@ -125,15 +125,18 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     failing = {node for each in diagnosis.dependences for node in each.nodes}
     failing |= {each.node for each in diagnosis.symptoms}
     best = diagnosis.repairs[:1]
-    suspect = [edit.edge for edit in best if edit.action == "reverse"] + signs
+    changes = [change for edit in best for change in edit.changes]
+    turned = [change.edge for change in changes if change.action == "reverse"]
     needless = [edit.edge for edit in diagnosis.needless]
-    ordered = sorted(result.graph.edges, key=lambda edge: edge[1] not in failing)
+    fitted = [(parent, node) for node, model in result.models.items() for parent in model.parents]
+    ordered, suspect = sorted(fitted, key=lambda edge: edge[1] not in failing), turned + signs
     edges = list(dict.fromkeys([*suspect, *needless, *ordered]))[:_MOST_EDGES]
-    added = [edit.edge for edit in best if edit.action == "add"]
+    drawn = best[0].graph if best and not turned else result.graph
+    added = set(drawn.edges) - set(result.graph.edges)
     styles: dict[Edge, dict[str, Any]] = {edge: {"color": RED} for edge in suspect}
     styles |= {edge: {"color": GREY, "linestyle": ":"} for edge in needless}
     styles |= {edge: {"color": GREEN, "linestyle": "--"} for edge in added}
-    drawing = Drawing(best[0].graph if added else result.graph)
+    drawing = Drawing(drawn)
     n_rows = max(1, len(edges) + bool(pairs))
     width = drawing.width + 2 * _PANEL_WIDTH
     height = max(drawing.height, n_rows * _PANEL_HEIGHT) + _HEAD + 0.4
@@ -163,7 +166,9 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     title = verdict_title(result).replace("\n", ": ")
     if diagnosis.looks_like:
         title += f"\nLooks like: {diagnosis.looks_like}"
-    title += "".join(f". Best edit: {shortened(edit, 70)}" for edit in best)
+    if changes:
+        more = f" and {len(changes) - 1} more" * (len(changes) > 1)
+        title += f". Best edit: {shortened(changes[0], 70)}{more}"
     colour = VERDICT_COLOURS[result.verdict]
     figure.suptitle(plain(title), y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
     key = [
@@ -185,12 +190,12 @@ def plot_orientation(orientation: "Orientation") -> Figure:
     figure.set_layout_engine("constrained")
     for row, cause in enumerate("xy"):
         tests = [test for (own, _), test in orientation.verifications.items() if own == cause]
-        shown = next((test for test in tests if not test.rejected), tests[-1])
+        shown = next((test for test in tests if not (test.rejected or test.reason)), tests[-1])
         (edge,), (left, right) = (
             shown.graph.edges,
             (figure.add_subplot(2, 2, 2 * row + i) for i in (1, 2)),
         )
-        _plot_edge(left, right, shown, edge, RED if shown.rejected else BLUE)
+        _plot_edge(left, right, shown, edge, RED if shown.rejected or shown.reason else BLUE)
         left.set_title(" → ".join(map(_name, edge)), fontsize=10)
         colour = VERDICT_COLOURS[shown.verdict]
         right.set_title(f"{noise_name(shown)}\n{shown.verdict}", fontsize=10, color=colour)

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +11,20 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from causalanm.graphs.formats.listing import Written
 from causalanm.reporting.figures.labels import display_width, fitting, plain, shortened, with_fonts
-from causalanm.reporting.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, new_figure
+from causalanm.reporting.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    PALE_RED,
+    RED,
+    new_figure,
+)
+from causalanm.reporting.ranking import star
 from causalanm.reporting.wording import format_level
 
 if TYPE_CHECKING:
@@ -25,6 +38,7 @@ _LINE_LENGTH, _MOST_LINES, _NAME_LENGTH = 78, 6, 22
 _LINE_HEIGHT, _ROW_GAP, _CHARACTER_WIDTH = 0.16, 0.09, 0.071
 _PVALUE_WIDTH, _ESTIMATE_WIDTH, _OVERVIEW_HEIGHT, _HEAD, _FOOT = 3.6, 1.9, 2.5, 1.05, 0.6
 
+_MARKS = {"structure": ("✕", "lacks a link"), "direction": ("⇄", "has a wrong arrow")}
 _JOINT: Style = {"marker": "o", "color": BLUE, "linestyle": "", "markersize": 6}
 _PAIRWISE: Style = {"marker": "D", "color": ORANGE, "linestyle": "", "markersize": 4.5}
 _ESTIMATE: Style = _JOINT | {"markerfacecolor": "white"}
@@ -34,10 +48,12 @@ _FLOOR: Style = {"color": GREY, "linestyle": ":", "linewidth": 1.2}
 
 def _edge_lines(row: "RankedDag", common: set[object]) -> list[str]:
     """The DAG's edges as lines of text, broken only between edges."""
+    graph = row.graph
+    written = Written.of(graph.nodes, [e for e in graph.edges if e not in common], graph.latent)
     edges = [
-        " → ".join(shortened(node, _NAME_LENGTH) for node in edge).replace(" ", "\N{NBSP}")
-        for edge in row.graph.edges
-        if edge not in common
+        arrow.join(shortened(node, _NAME_LENGTH) for node in edge).replace(" ", "\N{NBSP}")
+        for arrow, own in ((" → ", written.edges), (" ↔ ", written.confounded))
+        for edge in own
     ]
     text = ",  ".join(edges) or ("no further edges" if common else "no edges")
     return textwrap.wrap(
@@ -54,13 +70,17 @@ def _title(ranking: "Ranking") -> str:
     level = format_level(ranking.alpha)
     if not n_left:
         return f"No DAG fits: {n_dags:,} of {n_dags:,} rejected at the {level} level"
-    if ranking.best_row.verdict == "inconclusive":
+    if ranking.rows[0].reason == "form":
+        return f"No DAG passes: {n_dags - n_left:,} of {n_dags:,} rejected, the rest inconclusive"
+    if ranking.rows[0].verdict == "inconclusive":
         return f"Inconclusive: the data cannot settle which of {n_dags:,} DAGs fit"
     return f"{n_left:,} of {n_dags:,} DAGs not rejected at the {level} level"
 
 
 def _resample_counts(ranking: "Ranking") -> list[int]:
-    return sorted({ranking.n_resamples, *(row.n_resamples for row in ranking.rows)}, reverse=True)
+    """Those with which some DAG's p-value is at its floor, and the full number."""
+    floored = (r.n_resamples for r in ranking.rows if r.n_resamples and r.joint.log10_tail_estimate)
+    return sorted({ranking.n_resamples, *floored}, reverse=True)
 
 
 def _floors(ranking: "Ranking") -> list[float]:
@@ -74,16 +94,23 @@ def _tidy(axes: Axes) -> None:
         axis.set_minor_locator(NullLocator())
 
 
+def _pvalues(rows: "Iterable[RankedDag]") -> np.ndarray:
+    """The joint and the pairwise ones, (2, n), without any that are only estimates."""
+    pairs = [(math.nan,) * 2 if r.estimated else (r.joint.pvalue, r.pairwise.pvalue) for r in rows]
+    return np.array(pairs).T
+
+
 def _plot_pvalues(axes: Axes, ranking: "Ranking", rows: "list[RankedDag]", y: np.ndarray) -> None:
-    axes.plot([row.joint.pvalue for row in rows], y, **_JOINT)
-    axes.plot([row.pairwise.pvalue for row in rows], y, **_PAIRWISE)
+    joint, pairwise = _pvalues(rows)
+    axes.plot(joint, y, **_JOINT)
+    axes.plot(pairwise, y, **_PAIRWISE)
     axes.axvline(ranking.alpha, **_ALPHA)
     for each in _floors(ranking):
         axes.axvline(each, **_FLOOR)
     axes.axvspan(ranking.alpha, 1.3, color=GREEN, alpha=0.1, linewidth=0)
     axes.set(xscale="log", xlim=(_floors(ranking)[0] / 1.6, 1.3))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.set_xlabel("p-value (not rejected in the green zone)", fontsize=9)
+    axes.set_xlabel("p-value (the residuals pass in the green zone)", fontsize=9)
 
 
 def _plot_estimates(axes: Axes, rows: "list[RankedDag]", y: np.ndarray) -> None:
@@ -100,8 +127,11 @@ def _plot_estimates(axes: Axes, rows: "list[RankedDag]", y: np.ndarray) -> None:
 def _plot_overview(axes: Axes, ranking: "Ranking") -> None:
     ranks = np.arange(1, len(ranking.rows) + 1)
     small: Style = {"markersize": 2.5, "rasterized": True}
-    axes.plot(ranks, [row.pairwise.pvalue for row in ranking.rows], **_PAIRWISE | small)
-    axes.plot(ranks, [row.joint.pvalue for row in ranking.rows], **_JOINT | small)
+    joint, pairwise = _pvalues(ranking.rows)
+    axes.plot(ranks, pairwise, **_PAIRWISE | small)
+    axes.plot(ranks, joint, **_JOINT | small)
+    if lacking := [rank for rank, r in enumerate(ranking.rows, 1) if r.reason == "structure"]:
+        axes.axvspan(lacking[0] - 0.5, len(ranks) + 0.5, color=PALE_RED, linewidth=0, zorder=0)
     axes.axhline(ranking.alpha, **_ALPHA)
     for floor in _floors(ranking):
         axes.axhline(floor, **_FLOOR)
@@ -109,7 +139,8 @@ def _plot_overview(axes: Axes, ranking: "Ranking") -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     stopped = len(_floors(ranking)) > 1
-    remark = "; those that stopped resampling early have a higher floor" if stopped else ""
+    remark = "; an early stop raises the floor" if stopped else ""
+    remark += "; shaded ones lack a link" * bool(lacking)
     axes.set_xlabel(f"rank among all {len(ranks):,} DAGs{remark}", fontsize=9)
     axes.set_ylabel("p-value", fontsize=9)
     _tidy(axes)
@@ -166,6 +197,8 @@ def plot_ranking(ranking: "Ranking") -> Figure:
         best = row is ranking.best_row
         font: Style = {"va": "center", "fontsize": 9, "color": BLUE if best else INK}
         names.text(0.5, centre, f"★ {rank}" if best else str(rank), ha="right", **font)
+        if row.reason in _MARKS:
+            names.text(-0.1, centre, _MARKS[row.reason][0], va="center", fontsize=9, color=RED)
         names.text(0.62, centre, plain("\n".join(lines)), **font)
     if estimated:
         _plot_estimates(estimates := column(1), rows, y)
@@ -174,10 +207,11 @@ def plot_ranking(ranking: "Ranking") -> Figure:
     _tidy(pvalues)
     if overview:
         _plot_overview(panel(0.8, 0.55, width - 1.0, overview - 0.65), ranking)
-    star = "simplest DAG that is not rejected" if ranking.surviving_rows else "closest DAG"
-    remark = f" Not listed: the {len(common)} edges in all of these." if common else ""
+    shown = {row.reason for row in rows}
+    remark = "".join(f" {mark} {text}." for own, (mark, text) in _MARKS.items() if own in shown)
+    remark += f" Not listed: the {len(common)} edges in all of these." if common else ""
     figure.text(0.2 / width, 1 - 0.3 / height, _title(ranking), fontsize=13, fontweight="bold")
-    figure.text(0.2 / width, 1 - 0.55 / height, f"★ marks the {star}.{remark}", fontsize=9.5)
+    figure.text(0.2 / width, 1 - 0.55 / height, f"★ marks {star(ranking)}.{remark}", fontsize=9.5)
     figure.legend(
         handles=_legend(ranking),
         loc="upper right",

@@ -11,7 +11,7 @@ from causalanm.reporting.structure import SLIGHT, STRONG
 from causalanm.reporting.wording import format_level, format_pvalue
 
 if TYPE_CHECKING:
-    from causalanm.verification.structure import Implication, StructureCheck
+    from causalanm.verification.structure_check import Implication, StructureCheck
 
 _MOST_ROWS, _NAME_LENGTH, _GIVEN_LENGTH = 25, 20, 40
 

@@ -1,0 +1,120 @@
+"""The statements that a DAG implies, and their test."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from causalanm.compute.limits import MOST_SIGN_FLIPS, MOST_STATEMENTS
+from causalanm.compute.threads import Progress
+from causalanm.graphs.dag import Dag
+from causalanm.graphs.separation import implied_independences
+from causalanm.independence.conditional.statements import Statement, StatementTester
+from causalanm.resampling.plan import Plan, fewest_resamples
+from causalanm.tables.nodes import Nodes
+from causalanm.verification.structure_check import Implication, StructureCheck
+
+# A verdict can err in several ways. These shares of its level go to the check of all pairs, and to
+# each closer look. Those follow only if the joint test fails, which leaves room for a false rival.
+_FIRST_SHARE, SECOND_SHARE = 0.8, 0.2
+_MOST_TRIPLES = 2000
+
+
+def statements_of(nodes: Nodes, dag: Dag) -> list[Statement]:
+    """Past the limit, only enough of them to show that."""
+    parents = [own for _, own in nodes.families(dag)]
+    implied = implied_independences(parents, nodes.confounded(dag))
+    return [Statement(*each) for each in islice(implied, MOST_STATEMENTS + 1)]
+
+
+def _on_triples(statements: Iterable[Statement]) -> list[Statement]:
+    """A node that is independent of two others is so of each, also when the other is given."""
+    others = defaultdict(list)
+    for given, x, y, _ in statements:
+        others[given, x].append(y)
+    triples = (
+        Statement(tuple(sorted((*given, first))), x, second)
+        for (given, x), own in others.items()
+        for first, second in combinations(own, 2)
+    )
+    return list(islice(triples, _MOST_TRIPLES + 1))
+
+
+def checked(
+    tester: StatementTester,
+    dag: Dag,
+    statements: Sequence[Statement],
+    alpha: float,
+    progress: Progress | None = None,
+) -> StructureCheck:
+    nodes, names = tester.nodes, tester.nodes.names
+    findings, pvalues, verdict, notes = tester.judged(statements, alpha, progress)
+    testable = findings.testable(alpha).tolist()
+    order = np.lexsort((-findings.strengths, pvalues)).tolist()
+
+    def implication(place: int) -> Implication:
+        given, x, y, _ = statements[place]
+        listed = sorted(given, key=lambda node: nodes.codings[node].column)
+        pvalue, strength = float(pvalues[place]), float(findings.strengths[place])
+        return Implication(
+            names[x], names[y], tuple(names[n] for n in listed), pvalue, strength, testable[place]
+        )
+
+    return StructureCheck(
+        statistic=float(findings.statistics[order[0]]) if order else 0.0,
+        pvalue=float(pvalues.min(initial=1)),
+        verdict=verdict,
+        notes=(*notes, *nodes.notes),
+        test="conditional",
+        alpha=alpha,
+        n_rows=len(nodes.rows),
+        n_resamples=len(findings.largest),
+        graph=dag,
+        statements=tuple(map(implication, order)),
+    )
+
+
+class StructureChecker:
+    """The first part of a verdict at the level of `plan`, for any DAG on `nodes`."""
+
+    def __init__(self, nodes: Nodes, rows: str, plan: Plan) -> None:
+        enough = max(plan.n_resamples, fewest_resamples(SECOND_SHARE * plan.alpha))
+        plan = replace(plan, n_resamples=min(enough, MOST_SIGN_FLIPS))
+        self._nodes, self._alpha = nodes, plan.alpha
+        self._level = _FIRST_SHARE * plan.alpha
+        self.tester = StatementTester(nodes, rows, plan, remember=True)
+
+    def pairs(self, dag: Dag) -> StructureCheck:
+        return checked(self.tester, dag, statements_of(self._nodes, dag), self._level)
+
+    def rules_out(self, dag: Dag) -> bool:
+        statements = statements_of(self._nodes, dag)
+        return self.tester.judged(statements, self._level).verdict == "rejected"
+
+    def screened(self, dags: Sequence[Dag], progress: Progress | None) -> dict[Dag, float]:
+        """Those of `dags` that are ruled out, with their p-values."""
+        distinct: dict[Statement, Statement] = {}
+        implied = [[distinct.setdefault(s, s) for s in statements_of(self._nodes, d)] for d in dags]
+        self.tester.prepare(distinct, progress)
+        judgements = (self.tester.judged(own, self._level) for own in implied)
+        return {
+            dag: float(each.pvalues.min())
+            for dag, each in zip(dags, judgements, strict=True)
+            if each.verdict == "rejected"
+        }
+
+    def direct(self, dag: Dag, pair: Collection[Hashable], share: float) -> StructureCheck:
+        """The check of one pair alone, at this `share` of the level."""
+        ends = set(map(self._nodes.position.__getitem__, pair))
+        statements = [s for s in statements_of(self._nodes, dag) if {s.x, s.y} == ends]
+        return checked(self.tester, dag, statements, share * self._alpha)
+
+    def closely(self, dag: Dag) -> StructureCheck:
+        """The check of links whose sign keeps changing, and of causes that act only together."""
+        pairs = statements_of(self._nodes, dag)
+        statements = [each._replace(closely=True) for each in pairs if each.given]
+        if len(triples := _on_triples(pairs)) <= _MOST_TRIPLES:
+            statements += triples
+        return checked(self.tester, dag, statements, SECOND_SHARE * self._alpha)
