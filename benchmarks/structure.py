@@ -2,7 +2,7 @@
 
 Goals: at 5%, the test rejects a true statement 2-7% of the time, and the check a true DAG at most
 7%. At 500 rows a missing edge is found in 90% of runs. The test is 100× causal-learn's KCI at 2,000
-rows, and the check 100× DoWhy's falsify_graph.
+rows, the check 100× DoWhy's falsify_graph, and a whole verification 10×.
 """
 
 import re
@@ -17,7 +17,7 @@ from benchmarks.designs import CELLS
 from benchmarks.measured_models import OWN_FORMS, random_model
 from benchmarks.peers import installed, ratio, seconds, show
 from benchmarks.simulation import arguments, print_header, print_row, quick, rates, seeded
-from causalanm import check_structure, conditional_independence_test
+from causalanm import check_structure, conditional_independence_test, verify_dag
 
 FORK_SIZES = {100: 500, 500: 500, 3000: 100}
 FORMS = [*situations.FORMS, "mixed", *OWN_FORMS]
@@ -37,6 +37,26 @@ def forks(options):
                 for n, runs in FORK_SIZES.items()
             )
             print_row(name, *(f"{rate:.1%}" for rate in found))
+
+
+def beside_peers(name, rng):
+    from causallearn.utils.cit import CIT
+
+    data, given = fork(name, 500, rng)
+    codes = data.apply(lambda own: own if own.dtype == float else own.factorize(sort=True)[0])
+    with warnings.catch_warnings(action="ignore"):
+        tests = (CIT(codes.to_numpy(float), method) for method in ("kci", "rcit"))
+        return [test(0, 1, list(range(2, 2 + len(given)))) <= 0.05 for test in tests]
+
+
+def peers(options):
+    print_header("True statement rejected, 500 rows", "KCI", "RCIT")
+    for name in FORKS:
+        if re.search(options.only, f"peers {name}") and not installed("causallearn"):
+            print_row(name, "skipped", "skipped")
+        elif re.search(options.only, f"peers {name}"):
+            found = rates(partial(beside_peers, name), f"{name} 500", round(50 * options.scale))
+            print_row(name, *(f"{rate:.0%}" for rate in found))
 
 
 def dag_verdicts(form, rng):
@@ -93,17 +113,23 @@ def speed(options):
     if not re.search(options.only, "speed"):
         return
     print_header("Job", "Ours, s", "Peer, s", "Ratio")
-    data, given = fork("product", 2000, seeded("speed"))
-    ours = seconds(partial(conditional_independence_test, data, "x", "y", given), 5)
-    print_row(
-        "test, 2,000 rows; KCI", show(ours), show(peer := _kci_seconds(data)), ratio(peer, ours)
-    )
+    for name in ("kink, little noise", "product", "largest of three"):
+        data, given = fork(name, 2000, seeded("speed"))
+        ours = seconds(partial(conditional_independence_test, data, "x", "y", given), 9)
+        job, peer = f"test, 2,000 rows, {len(given)} given; KCI", _kci_seconds(data)
+        print_row(job, show(ours), show(peer), ratio(peer, ours))
     for d, n in ((5, 500), (10, 1000)):
         data, dag = random_model("additive", seeded(f"speed {d}"), d, round(1.2 * d), n)
-        ours, peer = seconds(partial(check_structure, data, dag), 5), _falsify_seconds(data, dag)
-        print_row(f"check, {d} × {n:,}; falsify_graph", show(ours), show(peer), ratio(peer, ours))
+        times = {
+            f.__name__: seconds(partial(f, data, dag), 5) for f in (check_structure, verify_dag)
+        }
+        peer = _falsify_seconds(data, dag)
+        for job, ours in times.items():
+            print_row(
+                f"{job}, {d} × {n:,}; falsify_graph", show(ours), show(peer), ratio(peer, ours)
+            )
 
 
 if __name__ == "__main__":
-    for section in (forks, dags, designs, speed):
+    for section in (forks, peers, dags, designs, speed):
         section(arguments(__doc__))

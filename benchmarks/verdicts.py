@@ -17,7 +17,7 @@ from benchmarks.verdict_models import CELLS
 from causalanm import check_structure, verify_dag
 
 FORMS = dict.fromkeys([*situations.FORMS, "mixed", *MISFIT_FORMS], 500)
-FORMS |= dict.fromkeys(OWN_FORMS, 200)
+FORMS |= dict.fromkeys(OWN_FORMS, 100)
 ON_A_TRUE_DAG = "True DAG rejected", "Passes", "A reversal is advised"
 
 

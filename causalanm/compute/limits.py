@@ -150,12 +150,16 @@ def check_search(widths: Sequence[int], n_candidates: int) -> None:
         )
 
 
+def most_statements(n_rows: int) -> int:
+    return min(MOST_STATEMENTS, MOST_STATEMENT_CELLS // n_rows)
+
+
 def check_statements(n_rows: int, n_statements: int, width: int, n_resamples: int) -> None:
     """`width` is the most given columns of any statement, with dummies for categories."""
-    if n_statements > (most := min(MOST_STATEMENTS, MOST_STATEMENT_CELLS // n_rows)):
+    if n_statements > (most := most_statements(n_rows)):
         raise InputError(
             f"The DAG's statements are over the limit of {most:,} for {n_rows:,} rows. "
-            "Check a part of it, or use a random sample of the rows."
+            "Check a part of it" + (", or fewer rows." if most < MOST_STATEMENTS else ".")
         )
     if width > (most := min(MOST_GIVEN, MOST_GIVEN_CELLS // n_rows)):
         raise InputError(

@@ -11,6 +11,7 @@ from causalanm.errors import InputError, check_among, did_you_mean, listing
 from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
 from causalanm.graphs.files import read_text
 from causalanm.graphs.formats.arrow_text import write_path
+from causalanm.graphs.formats.listing import common_cause
 
 _KEYS = ("required", "forbidden", "tiers", "exogenous")
 
@@ -98,20 +99,26 @@ class Knowledge:
         barred = edge in self._forbidden or edge[1] in self.exogenous or self.comes_later(*edge)
         return edge[0] != edge[1] and not barred
 
-    def _faults(self, edges: Collection[Edge]) -> Iterator[tuple[str, Edge]]:
-        yield from (("has", edge) for edge in edges if not self.allows(edge))
-        yield from (("lacks", edge) for edge in self.required if edge not in edges)
+    def allows_turning(self, edge: Edge) -> bool:
+        return edge not in self.required and self.allows(edge[::-1])
 
-    def admits(self, edges: Collection[Edge]) -> bool:
-        """Whether a DAG with these edges agrees with the knowledge."""
-        return not any(self._faults(edges))
+    def allows_hidden(self, pair: Edge) -> bool:
+        """Nothing unmeasured drives an exogenous column, though a design may tie two together."""
+        return (pair[0] in self.exogenous) == (pair[1] in self.exogenous)
 
-    def check(self, edges: Collection[Edge]) -> None:
+    def _faults(self, edges: Collection[Edge], confounded: Iterable[Edge]) -> Iterator[str]:
+        yield from (f"has {write_path(edge)}" for edge in edges if not self.allows(edge))
+        yield from (f"lacks {write_path(edge)}" for edge in self.required if edge not in edges)
+        yield from (f"has {common_cause(p)}" for p in confounded if not self.allows_hidden(p))
+
+    def admits(self, edges: Collection[Edge], confounded: Iterable[Edge] = ()) -> bool:
+        """Whether a DAG with these edges, and these pairs with a hidden cause, agrees with it."""
+        return not any(self._faults(edges, confounded))
+
+    def check(self, edges: Collection[Edge], confounded: Iterable[Edge] = ()) -> None:
         """Refuse a DAG that it does not admit."""
-        for fault, edge in self._faults(edges):
-            raise InputError(
-                f"The DAG {fault} {write_path(edge)}, against the knowledge. Change one of the two."
-            )
+        for fault in self._faults(edges, confounded):
+            raise InputError(f"The DAG {fault}, against the knowledge. Change one of the two.")
 
     def among(self, nodes: Collection[Hashable]) -> "Knowledge":
         """Without the required edges that a DAG on `nodes` cannot have."""

@@ -71,10 +71,20 @@ def implied_independences(
                     yield tuple(sorted(given)), x, y
 
 
-def latent_projection(dag: Dag) -> tuple[Dag, list[Edge]]:
-    """The DAG on the observed nodes, and the pairs of them that share a hidden cause."""
+class Projection(NamedTuple):
+    """The arrows between observed nodes, and the pairs of them that share a hidden cause."""
+
+    edges: tuple[Edge, ...]
+    confounded: list[Edge]
+
+    @property
+    def n_links(self) -> int:
+        return len(self.edges) + len(self.confounded)
+
+
+def latent_projection(dag: Dag) -> Projection:
     if not dag.latent:
-        return dag, []
+        return Projection(dag.edges, [])
     children: dict[Hashable, list[Hashable]] = {node: [] for node in dag.nodes}
     for cause, effect in dag.edges:
         children[cause].append(effect)
@@ -86,4 +96,4 @@ def latent_projection(dag: Dag) -> tuple[Dag, list[Edge]]:
     pairs = (
         pair for node in dag.nodes if node in dag.latent for pair in combinations(reached[node], 2)
     )
-    return Dag(dag.observed, edges), list(dict.fromkeys(pairs))
+    return Projection(edges, list(dict.fromkeys(pairs)))

@@ -10,7 +10,7 @@ from causalanm.reporting.wording import (
     verdict_text,
 )
 from causalanm.resampling.verdicts import verdict_of
-from causalanm.spelling import option
+from causalanm.spelling import option, spelled
 
 if TYPE_CHECKING:
     from causalanm.verification.diagnosis import Diagnosis, Edit
@@ -70,20 +70,27 @@ def _repair_advice(diagnosis: "Diagnosis") -> str:
         for pair in diagnosis.barred[:1]
     )
     if not diagnosis.repairs:
-        return barred.strip() or "No edit was found that helps. Several columns act only together."
+        return barred.strip() or "No edit was found that helps. Search with discover."
     best, *others = diagnosis.repairs
-    opening = f"This looks like a {diagnosis.looks_like}."
-    if diagnosis.looks_like == "several faults":
-        opening = "No single edit repairs this DAG."
+    article = "" if diagnosis.looks_like == "several faults" else "a "
+    opening = f"This looks like {article}{diagnosis.looks_like}."
     actions, remarks = {change.action for change in best.changes}, ""
     if "confound" in actions:
         remarks += (
             " A double arrow says only that two columns are related, by a hidden cause or by the "
             "design. If you know that one causes the other, draw that."
         )
-    if "add" in actions and (best.verdict != "not rejected" or others):
+    if "add" in actions and (best.verdict != "not rejected" or others or len(best.changes) > 1):
         remarks += (
             " A new arrow only points the way that the data lean; turn it if you know better."
+        )
+    models = diagnosis.verification.models
+    drawn = (edge[action == "add"] for action, edge in best.changes if action in ("add", "reverse"))
+    if roots := [name for name in dict.fromkeys(drawn) if not models[name].parents]:
+        exogenous = spelled(python="Knowledge(exogenous=)", command="--exogenous")
+        remarks += (
+            f" This gives {' and '.join(map(quote, roots))} a cause. If none is possible, as with "
+            f"an age or a randomised input, say so with {exogenous}."
         )
     return (
         f"{opening} If it makes sense in your field, {_unbroken(best)}. {_outcome(best)}{remarks} "
@@ -96,8 +103,8 @@ def _form_advice(diagnosis: "Diagnosis") -> str:
     cause = f" It looks as if {_symptom_text(symptoms[0])}." if symptoms else ""
     if default is None:
         return (
-            f"No edit is called for.{cause} A formula that we do not have, or a hidden cause "
-            "of two nodes that the DAG joins, would both look like this."
+            f"No edit is called for.{cause} An effect that none of the fitted families follows "
+            "would look like this, and so would a hidden cause of two nodes that the DAG joins."
         )
     pvalue, alpha = diagnosis.location_scale_pvalue, diagnosis.verification.alpha
     spread = ""

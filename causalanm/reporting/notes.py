@@ -25,6 +25,14 @@ ALL_CONFOUNDED = (
     "Hidden causes link all the nodes whose noise could be tested, so the joint test had nothing "
     "to compare."
 )
+TOO_MANY_STATEMENTS = (
+    "The DAG implies too many independences to check them all. Only a pair that the joint test "
+    "points to can be found to lack a link."
+)
+WEAK_SIGN = (
+    "The joint test finds a weak sign that the columns are related, which the check of their pairs "
+    "does not confirm. The two share one error rate, so it takes more rows to settle this."
+)
 APPROXIMATE = (
     "With this many rows, the statistic is approximated from low-rank factors, and resampling "
     "stops once the verdict is settled."

@@ -1,5 +1,6 @@
 """A ranking in words. It ends with what to do next."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats import arrow_text
@@ -7,6 +8,7 @@ from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
 from causalanm.reporting.mechanisms import fitted_blocks
 from causalanm.reporting.wording import (
+    REASONS,
     edge_text,
     format_level,
     format_pvalue,
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
 
 _MOST_ROWS_SHOWN = 25
 _REJECTED_ROWS_SHOWN = 5
-_REASONS = {"structure": "lacks a link", "direction": "wrong arrow", "form": "inconclusive"}
 _KEYS = {
     "structure": ' "Lacks a link" is a rejection that assumes no formula, whatever the p-value.',
     "direction": ' "Wrong arrow" is a rejection for a decisively better DAG with arrows turned.',
@@ -36,16 +37,22 @@ def _estimate(evidence: "Evidence") -> str:
 
 
 def _pvalue(row: "RankedDag", evidence: "Evidence") -> str:
-    return "" if row.estimated else format_pvalue(evidence.pvalue)
+    return "" if row.estimated or row.untested else format_pvalue(evidence.pvalue)
 
 
 def star(ranking: "Ranking") -> str:
     """What the best DAG is."""
-    return {
-        "not rejected": "the simplest DAG that passes",
-        "inconclusive": "the simplest DAG that is not rejected",
-        "rejected": "the closest DAG",
-    }[ranking.best_row.verdict]
+    if ranking.best_row.verdict == "not rejected":
+        return "the simplest DAG that passes"
+    return "the closest DAG"
+
+
+def tally(ranking: "Ranking") -> str:
+    """How many DAGs got each verdict."""
+    counts = Counter[str](row.verdict for row in ranking.rows)
+    words = {"not rejected": "passed", "inconclusive": "inconclusive", "rejected": "rejected"}
+    parts = ", ".join(f"{counts[own]:,} {word}" for own, word in words.items() if counts[own])
+    return f"{len(ranking.rows):,} DAGs at the {format_level(ranking.alpha)} level: {parts}"
 
 
 def _table_and_key(ranking: "Ranking") -> list[Block]:
@@ -59,7 +66,7 @@ def _table_and_key(ranking: "Ranking") -> list[Block]:
             _pvalue(row, row.joint),
             _estimate(row.joint),
             _pvalue(row, row.pairwise),
-            _REASONS[row.reason] if row.reason else row.verdict,
+            REASONS[row.reason] if row.reason and row.verdict == "rejected" else row.verdict,
             edge_text(row.graph),
         ]
         for rank, row in leaders
@@ -71,14 +78,14 @@ def _table_and_key(ranking: "Ranking") -> list[Block]:
         align=">>>><",
     )
     key = f"* marks {star(ranking)}."
-    if any(_estimate(row.joint) for _, row in leaders):
+    if any(_estimate(row.joint) and not row.estimated for _, row in leaders):
         key += (
             " Where a p-value is the smallest that its resamples can give, a rough estimate of "
             "the true one breaks the tie."
         )
     key += "".join(text for own, text in _KEYS.items() if any(r.reason == own for _, r in leaders))
     if stopped := sum(0 < row.n_resamples < ranking.n_resamples for row in ranking.rows):
-        key += f" {stopped:,} DAGs stopped resampling early, when their verdict was clear."
+        key += f" Resampling stopped early for {stopped:,}, once the verdict was clear."
     if estimated := sum(row.estimated for row in ranking.rows):
         key += f" {estimated:,} were rejected without resampling, and have only an estimate."
     return [table, Paragraph(key)]
@@ -92,17 +99,21 @@ def _finding(ranking: "Ranking") -> list[Block]:
     if not n_left:
         title = f"No DAG fits: all {n_dags:,} are rejected {level}. The closest is"
     elif best.reason:
-        n_passing = sum(row.verdict == "not rejected" for row in ranking.rows)
-        passing = f"The {n_passing:,} that pass take more edges, or turn arrows for no gain."
-        title = (
-            f"{n_dags - n_left:,} of the {n_dags:,} DAGs are rejected {level}. "
-            f"{passing if n_passing else 'No DAG fits.'} The closest is"
+        some = ranking.rows[0].verdict == "not rejected"
+        why = (
+            "Those that pass take more edges, or turn arrows for no gain."
+            if some
+            else "No DAG fits."
         )
+        title = f"{tally(ranking)}. {why} The closest is"
+    elif any(row.verdict == "inconclusive" for row in ranking.rows):
+        title = f"{tally(ranking)}. The simplest that passes is"
     elif n_left == 1:
         title = f"1 of the {n_dags:,} DAGs is not rejected {level}:"
     else:
         title = f"{n_left:,} of the {n_dags:,} DAGs are not rejected {level}. The simplest is"
-    return listed(title, [[edge_text(best.graph), f"(p = {format_pvalue(best.joint.pvalue)})"]])
+    pvalue = _pvalue(best, best.joint)
+    return listed(title, [[edge_text(best.graph), f"(p = {pvalue})" if pvalue else ""]])
 
 
 def _ranking_advice(ranking: "Ranking") -> str:
@@ -122,14 +133,18 @@ def _ranking_advice(ranking: "Ranking") -> str:
     if best.reason == "form":
         return (
             "No link was found missing in it, but its arrows could not be checked. This can mean "
-            f"that {other_causes(ranking.noise)}. Treat them as a lead and not as a finding."
+            f"that {other_causes(ranking.noise)}. Treat its arrows as a lead and not as a finding."
         )
     if best.verdict == "inconclusive":
         return "These data cannot settle which DAG fits. Act on the note above, and rank again."
+    if best.untested:
+        return (
+            "The other DAGs are rejected, but this one could hardly have been. Treat it as a lead."
+        )
     if len(ranking.surviving_rows) == 1:
         return (
             "Use it as your working model. It is consistent with the data, which is not proof: "
-            "the ranking assumes that no unmeasured variable drives several of these."
+            "the ranking assumes that no unmeasured variable drives several of these, unless drawn."
         )
     if not best.graph.edges:
         return "These data give no reason to draw any edge; a weak one would take more rows."

@@ -57,36 +57,43 @@ def _missing_edge(result: "Verification") -> str:
             "Yes. No two columns stand out, but taken together they are related "
             f"(p = {format_pvalue(result.pvalue)})."
         )
+    if check.verdict == "inconclusive":
+        return "None was found, but a full test without a formula was not possible."
     if not (count := len(check.statements)):
         return "There is no telling: this DAG implies no independence that the data could fail."
-    if check.verdict == "inconclusive":
-        return "None was found, but these rows did not allow a full test without a formula."
     tested = "in the one independence" if count == 1 else f"among the {count:,} independences"
     return f"None was found {tested} that the DAG implies (p = {format_pvalue(check.pvalue)})."
 
 
 def _arrows(result: "Verification") -> str:
     pvalue = f"p = {format_pvalue(result.pvalue)}"
+    if not result.n_resamples and result.reason is None:
+        return "That could not be checked; the note below says why."
     if not any(model.parents for model in result.models.values()):
-        return f"It has none between columns. The joint test of the columns gives {pvalue}."
+        joint = f" The joint test of the columns gives {pvalue}." * bool(result.n_resamples)
+        return f"It has none between columns.{joint}"
     if result.reason == "structure":
         return (
             "That cannot be told while a link is missing. A reversed arrow can look like a missing "
-            f"link too. The joint test of the residuals gives {pvalue}."
+            "link too."
+            + f" The joint test of the residuals gives {pvalue}."
+            * bool(result.n_resamples)
         )
     if result.rival_graph:
         return (
             f"No. With some of them turned, the DAG passes and explains the data decisively "
             f"better: {edge_text(result.rival_graph)}. As it stands, the joint test of its "
             f"residuals gives {pvalue}."
+            + " A flexible fit can hide a wrong arrow from that test."
+            * (result.pvalue > result.alpha)
         )
     if result.reason == "form":
         return (
             "That could not be checked. What the fits leave unexplained is still related"
-            f"{_where(result)} ({pvalue}), but no DAG with turned arrows was found that passes and "
-            "does decisively better."
+            f"{_where(result)} ({pvalue}), but of the arrows that could be turned, none "
+            "was found to give a DAG that passes and does decisively better."
         )
-    if result.verdict == "inconclusive" or not result.n_resamples:
+    if result.verdict == "inconclusive":
         return "That could not be checked; the note below says why."
     return f"Nothing speaks against them: the residuals pass the joint test ({pvalue})."
 
@@ -113,12 +120,12 @@ def _advice(result: "Verification") -> str:
         slight = "Links so slight may not matter for your purpose. " * (
             max(strengths or [1]) < SLIGHT
         )
-        return f"No formula was assumed to find that. {slight}The diagnosis says what to change."
+        return f"This rejection rests on no formula. {slight}The diagnosis says what to change."
     return (
         "The data contradict this DAG with the model that you named: what it leaves unexplained "
         f"is still related{_where(result)}. An edge may be missing or reversed. Or "
         f"{other_causes(result.noise)}. "
-        "Do not rely on it as it stands; its diagnosis says which."
+        "The diagnosis tells a wrong formula from a wrong DAG."
     )
 
 

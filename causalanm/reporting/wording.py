@@ -19,7 +19,7 @@ TEST_NAMES = {
     "cgkdm": "the copula measure CGKDM",
     "conditional": "a conditional test that assumes no form",
 }
-_REASONS = {"structure": "missing link", "direction": "reversed arrow", "form": "no formula fits"}
+REASONS = {"structure": "lacks a link", "direction": "wrong arrow", "form": "no formula fits"}
 UNSETTLED = "These data cannot settle the question as it stands. Act on the note above."
 
 
@@ -36,7 +36,7 @@ def edge_text(dag: "Dag", empty: str = "(no edges)") -> str:
 
 def verdict_text(verdict: str, reason: str | None) -> str:
     """The verdict with its reason, for a table."""
-    return f"{verdict}: {_REASONS[reason]}" if reason else verdict
+    return f"{verdict}: {REASONS[reason]}" if reason else verdict
 
 
 def joint_method(result: "Verification | Ranking") -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.jobs import map_jobs
-from causalanm.compute.limits import check_fits, check_search, check_statements
+from causalanm.compute.limits import check_fits, check_search
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError, check_whole
@@ -98,8 +98,6 @@ def _search(
     if verify:
         plan.require_reach(n_comparisons(options.test, len(table.names)))
         check_fits(table.n_rows, len(table.names), 0)
-        if not options.strict:
-            check_statements(table.n_rows, len(table.names) ** 2, 0, 0)
     nodes = options.nodes(table, set(table.names))
     fits, names, n_rows = options.fits(nodes), nodes.names, len(nodes.rows)
     n_candidates = len(names) if method == "resit" else MOST_NODES_EXACTLY
@@ -181,7 +179,7 @@ def _undecided(
             inflation = float(np.mean([choice.inflation(*each) for each in nodes.families(graph)]))
 
     def is_settled(cause: int, effect: int) -> bool:
-        by_knowledge = (cause, effect) in known.required or not known.allows((effect, cause))
+        by_knowledge = not known.allows_turning((cause, effect))
         return by_knowledge or search.is_settled(cause, effect, inflation)
 
     return [edge for edge in graph.edges if not is_settled(*map(nodes.position.__getitem__, edge))]

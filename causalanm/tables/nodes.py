@@ -114,10 +114,10 @@ class Nodes:
     def families(self, dag: Dag) -> list[Family]:
         """Each node of `dag` with its observed parents, in canonical order."""
         parents: list[list[int]] = [[] for _ in self.names]
-        for cause, effect in latent_projection(dag)[0].edges:
+        for cause, effect in latent_projection(dag).edges:
             parents[self.position[effect]].append(self.position[cause])
         return [(node, tuple(sorted(own))) for node, own in enumerate(parents)]
 
     def confounded(self, dag: Dag) -> list[tuple[int, int]]:
         """The pairs of nodes that share a hidden cause in `dag`."""
-        return [(self.position[a], self.position[b]) for a, b in latent_projection(dag)[1]]
+        return [(self.position[a], self.position[b]) for a, b in latent_projection(dag).confounded]

@@ -115,7 +115,12 @@ def candidates_for(
         _check_parts(len(listed) * len(used) + n_edges)
     if not candidates:
         raise InputError("dags is empty. List some DAGs, or leave it out to rank all of them.")
-    admitted = [dag for dag in candidates if known.admits(latent_projection(dag)[0].edges)]
+    for name in (used or set(table.names)).intersection(n for d in candidates for n in d.latent):
+        raise InputError(
+            f"{name!r} is latent in one DAG and a column of the ranking. All DAGs are tested on "
+            "the same columns, so give the latent node another name."
+        )
+    admitted = [dag for dag in candidates if known.admits(*latent_projection(dag))]
     if not admitted:
         raise InputError("The knowledge rules out every one of the DAGs. Drop some of it.")
     return admitted

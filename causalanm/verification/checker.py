@@ -1,17 +1,18 @@
 """The statements that a DAG implies, and their test."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import combinations, islice, starmap
 
 import numpy as np
 
-from causalanm.compute.limits import MOST_SIGN_FLIPS, MOST_STATEMENTS
+from causalanm.compute.limits import MOST_SIGN_FLIPS, most_statements
 from causalanm.compute.threads import Progress
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.separation import implied_independences
 from causalanm.independence.conditional.statements import Statement, StatementTester
+from causalanm.reporting.notes import TOO_MANY_STATEMENTS
 from causalanm.resampling.plan import Plan, fewest_resamples
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.structure_check import Implication, StructureCheck
@@ -22,11 +23,14 @@ _FIRST_SHARE, SECOND_SHARE = 0.8, 0.2
 _MOST_TRIPLES = 2000
 
 
+def _implied(nodes: Nodes, dag: Dag) -> Iterator[Statement]:
+    parents = [own for _, own in nodes.families(dag)]
+    return starmap(Statement, implied_independences(parents, nodes.confounded(dag)))
+
+
 def statements_of(nodes: Nodes, dag: Dag) -> list[Statement]:
     """Past the limit, only enough of them to show that."""
-    parents = [own for _, own in nodes.families(dag)]
-    implied = implied_independences(parents, nodes.confounded(dag))
-    return [Statement(*each) for each in islice(implied, MOST_STATEMENTS + 1)]
+    return list(islice(_implied(nodes, dag), most_statements(len(nodes.rows)) + 1))
 
 
 def _on_triples(statements: Iterable[Statement]) -> list[Statement]:
@@ -86,17 +90,25 @@ class StructureChecker:
         self._level = _FIRST_SHARE * plan.alpha
         self.tester = StatementTester(nodes, rows, plan, remember=True)
 
+    def _statements(self, dag: Dag) -> list[Statement] | None:
+        """None past the limit, where the verdict is left to the joint test and a closer look."""
+        statements = statements_of(self._nodes, dag)
+        return statements if len(statements) <= most_statements(len(self._nodes.rows)) else None
+
     def pairs(self, dag: Dag) -> StructureCheck:
-        return checked(self.tester, dag, statements_of(self._nodes, dag), self._level)
+        check = checked(self.tester, dag, (statements := self._statements(dag)) or (), self._level)
+        if statements is None:
+            return replace(check, verdict="inconclusive", notes=(TOO_MANY_STATEMENTS, *check.notes))
+        return check
 
     def rules_out(self, dag: Dag) -> bool:
-        statements = statements_of(self._nodes, dag)
+        statements = self._statements(dag) or ()
         return self.tester.judged(statements, self._level).verdict == "rejected"
 
     def screened(self, dags: Sequence[Dag], progress: Progress | None) -> dict[Dag, float]:
         """Those of `dags` that are ruled out, with their p-values."""
         distinct: dict[Statement, Statement] = {}
-        implied = [[distinct.setdefault(s, s) for s in statements_of(self._nodes, d)] for d in dags]
+        implied = [[distinct.setdefault(s, s) for s in self._statements(d) or ()] for d in dags]
         self.tester.prepare(distinct, progress)
         judgements = (self.tester.judged(own, self._level) for own in implied)
         return {
@@ -108,13 +120,13 @@ class StructureChecker:
     def direct(self, dag: Dag, pair: Collection[Hashable], share: float) -> StructureCheck:
         """The check of one pair alone, at this `share` of the level."""
         ends = set(map(self._nodes.position.__getitem__, pair))
-        statements = [s for s in statements_of(self._nodes, dag) if {s.x, s.y} == ends]
+        statements = [s for s in _implied(self._nodes, dag) if {s.x, s.y} == ends]
         return checked(self.tester, dag, statements, share * self._alpha)
 
     def closely(self, dag: Dag) -> StructureCheck:
         """The check of links whose sign keeps changing, and of causes that act only together."""
-        pairs = statements_of(self._nodes, dag)
+        pairs = self._statements(dag) or []
         statements = [each._replace(closely=True) for each in pairs if each.given]
         if len(triples := _on_triples(pairs)) <= _MOST_TRIPLES:
-            statements += triples
+            statements = (statements + triples)[: most_statements(len(self._nodes.rows))]
         return checked(self.tester, dag, statements, SECOND_SHARE * self._alpha)

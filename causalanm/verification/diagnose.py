@@ -76,17 +76,16 @@ def _of_structure(
     progress: Progress | None,
 ) -> Diagnosis:
     dag, pairs = check.graph, check.violated_pairs
-    repairer = Repairer(default, dag)
-    proposals = repairer.single(check) or filter(None, [repairer.several(check)])
-    repairs = _verified(judge, dag, proposals, progress)
+    repairer = Repairer(default, check)
+    repairs = _verified(judge, dag, repairer.proposals(), progress)
     barred = tuple(pair for pair in pairs if not repairer.can_join(pair))
     if next(iter(pairs), None) in barred:
         # The other violations may be mere echoes of that one.
         repairs = [edit for edit in repairs if not default.checker.rules_out(edit.graph)]
-    if judge.options.strict:
-        repairs.sort(key=lambda edit: edit.verdict == "rejected")
+    # A narrow failure of the structure check may be chance, so it does not cost an edit its place.
+    repairs.sort(key=lambda edit: edit.verdict == "rejected" and edit.reason != "structure")
     looks_like = _LOOKS[repairs[0].action if repairs else "add"]
-    if repairs and len(repairs[0].changes) > 1:
+    if repairs and len({frozenset(change.edge) for change in repairs[0].changes}) > 1:
         looks_like = "several faults"
     return replace(
         diagnosis,

@@ -24,15 +24,18 @@ def best_of(rows: Sequence[RankedDag], judge: Judge) -> RankedDag:
     round, as a pass may be luck or a family's freedom. Between misfits, likelihood settles nothing.
     """
     surviving = [row for row in rows if row.verdict != "rejected"]
+    surviving = [row for row in surviving if not row.untested] or surviving
     passing = [row for row in surviving if row.verdict == "not rejected"]
-    simplest = min(passing or surviving, key=lambda row: len(row.graph.edges), default=rows[0])
+    simplest = min(passing or surviving, key=lambda row: row.n_links, default=rows[0])
     if judge.options.strict or not passing:
         return simplest
     turned = {edge[::-1] for edge in simplest.graph.edges}
+    # A likelihood is blind to hidden causes, so it compares only DAGs with the same ones.
     rivals = [
         row
         for row in surviving
-        if len(row.graph.edges) <= len(simplest.graph.edges)
+        if row.n_links <= simplest.n_links
+        and row.graph.latent == simplest.graph.latent
         and turned.intersection(row.graph.edges)
     ]
     fits, flexible = judge.fits, judge.fits.regressor.chooses_forms

@@ -12,6 +12,7 @@ from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.notes import WEAK_SIGN
 from causalanm.resampling.verdicts import Verdict, verdict_of
 from causalanm.verification import rivals
 from causalanm.verification.checker import SECOND_SHARE, StructureChecker
@@ -38,11 +39,11 @@ class Ruling:
     @property
     def notes(self) -> tuple[str, ...]:
         """Doubts about one test do not bear on a verdict that the other has settled."""
-        if self.structure is None or self.verdict == "not rejected":
-            return self.joint.notes
-        if self.reason == "structure" and self.joint.verdict == "inconclusive":
+        if self.structure and self.reason == "structure":
             return self.structure.notes
-        return tuple(dict.fromkeys([*self.joint.notes, *self.structure.notes]))
+        if self.structure and self.structure.verdict == "inconclusive" and self.reason:
+            return *self.joint.notes, self.structure.notes[0]
+        return self.joint.notes
 
 
 class Judge:
@@ -93,8 +94,12 @@ class Judge:
             return Ruling(joint.verdict, joint)
         if joint.verdict == "rejected" and not structure.rejected:
             structure = self._at_a_closer_look(dag, joint) or structure
-        if structure.rejected or self._fails_without_a_fit(dag, joint):
+        # Without edges, no formula can be at fault, however many columns it takes to show.
+        fitted = any(parents for _, parents in model.families)
+        if structure.rejected or (not fitted and self._fails_clearly(joint)):
             return Ruling("rejected", joint, "structure", structure)
+        if not fitted and joint.verdict == "rejected":
+            return Ruling("inconclusive", replace(joint, notes=(WEAK_SIGN,)), None, structure)
         rival = self.outright_rival(dag, workers) or self._rival_to_a_misfit(model, joint, workers)
         if rival:
             return Ruling("rejected", joint, "direction", structure, rival)
@@ -116,11 +121,6 @@ class Judge:
             if check.rejected:
                 return check
         return check if (check := self.checker.closely(dag)).rejected else None
-
-    def _fails_without_a_fit(self, dag: Dag, joint: JointTest) -> bool:
-        """Without edges, no formula can be at fault, however many columns it takes to show."""
-        fitted = any(parents for _, parents in self.fits.nodes.families(dag))
-        return not fitted and self._fails_clearly(joint)
 
     def _joint(self, dag: Dag, workers: int | None) -> JointTest:
         """Always in a hurry, so that a verdict does not depend on what was judged before it."""

@@ -50,7 +50,7 @@ def _check_size(
     fits: set[tuple[Hashable, frozenset[Hashable]]] = set()
     for dag in candidates:
         parents: dict[Hashable, list[Hashable]] = {node: [] for node in used}
-        for cause, effect in latent_projection(dag)[0].edges:
+        for cause, effect in latent_projection(dag).edges:
             parents[effect].append(cause)
         fits.update((node, frozenset(own)) for node, own in parents.items())
     check_fits(n_rows, times * len(fits), times * sum(len(own) for _, own in fits), d)
@@ -242,7 +242,12 @@ def rank_dags(
     nodes = options.nodes(table, used)
     families = {d: nodes.families(d) for d in (dag.among(nodes.table_order) for dag in candidates)}
     # Neighbours in this order share draws, and it breaks ties without regard to names.
-    families = dict(sorted(families.items(), key=lambda item: item[1]))
+    families = dict(
+        sorted(
+            families.items(),
+            key=lambda item: (item[1], sorted(map(sorted, nodes.confounded(item[0])))),
+        )
+    )
     widths = [coding.n_features for coding in nodes.codings]
     check_families(len(nodes.rows), _distinct(families) * times_fitted, widths, len(widths))
     known = knowledge_about(knowledge, table.names)

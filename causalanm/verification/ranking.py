@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.separation import latent_projection
 from causalanm.independence.nulls.outcomes import Evidence
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
@@ -41,11 +42,20 @@ class RankedDag:
     def estimated(self) -> bool:
         return not self.joint.floor
 
-    def standing(self) -> tuple[int, float, int, float]:
+    @property
+    def untested(self) -> bool:
+        """Whether hidden causes left the joint test nothing to compare."""
+        return not (self.n_resamples or self.estimated)
+
+    @property
+    def n_links(self) -> int:
+        return latent_projection(self.graph).n_links
+
+    def standing(self) -> tuple[int, bool, float, int, float]:
         """The key by which rows are sorted."""
         verdicts, joint = ("not rejected", "inconclusive", "rejected"), self.joint
         place = verdicts.index(self.verdict) + (self.reason == "structure")
-        return place, -joint.log10_pvalue, len(self.graph.edges), joint.statistic
+        return place, self.untested, -joint.log10_pvalue, self.n_links, joint.statistic
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -122,7 +132,7 @@ class Ranking:
     def to_frame(self) -> pd.DataFrame:
         """A row per DAG, indexed by rank from 1."""
         records = [
-            {"dag": edge_text(row.graph, empty=""), "n_edges": len(row.graph.edges)}
+            {"dag": edge_text(row.graph, empty=""), "n_edges": row.n_links}
             | row.to_dict()
             | {"best": row is self.best_row, "edges": list(row.graph.edges)}
             for row in self.rows

@@ -76,7 +76,7 @@ def turnable(model: StructuralModel, knowledge: Knowledge) -> set[Edge]:
         if cause not in position or effect not in position:
             return False
         biased = not model.confounding.left_out.isdisjoint([position[cause], position[effect]])
-        known = (cause, effect) in knowledge.required or not knowledge.allows((effect, cause))
+        known = not knowledge.allows_turning((cause, effect))
         # A discrete effect fits anything, so it would win wherever its cause's family is off.
         into, out_of = (codings[position[end]].support is not None for end in (cause, effect))
         return not (biased or known or (into and not out_of))

@@ -259,13 +259,10 @@ def verify_dag(
     )
     table = Table(data, missing, groups)
     graph = dag_on(table, dag)
-    used, edges = (
-        set(graph.observed if graph.nodes else table.names),
-        latent_projection(graph)[0].edges,
-    )
-    check_fits(table.n_rows, len(used), len(edges), len(used) if test == "pairwise" else 0)
+    used, links = set(graph.observed if graph.nodes else table.names), latent_projection(graph)
+    check_fits(table.n_rows, len(used), len(links.edges), len(used) if test == "pairwise" else 0)
     known = knowledge_about(knowledge, table.names).among(used)
-    known.check(edges)
+    known.check(*links)
     judge = Judge(options.fits(options.nodes(table, used)), options, known)
     return verify_with(judge, graph, progress)
 

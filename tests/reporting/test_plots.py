@@ -35,7 +35,7 @@ def test_ranking_plot(chain, rng, n_columns, n_rows_drawn):
     names = [text.get_text() for text in figure.axes[0].texts]
     lacking = sum(row.reason == "structure" for _, row in ranking.leading(n_rows_drawn))
     assert names.count("✕") == lacking
-    assert len([name for name in names if name not in "✕⇄"]) == 2 * n_rows_drawn
+    assert len([name for name in names if name not in "✕⇄?"]) == 2 * n_rows_drawn
     assert sum("★" in name for name in names) == 1
     (pvalues,) = [axes for axes in figure.axes if "p-value" in axes.get_xlabel()]
     joint, pairwise, alpha, floor = (line.get_xdata() for line in pvalues.lines)

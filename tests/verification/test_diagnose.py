@@ -115,7 +115,7 @@ def test_related_inputs_get_a_double_arrow(rng):
     dose = rng.integers(0, 4, 400)
     speed = (dose + rng.integers(0, 3, 400)) % 5
     data = {"dose": dose, "speed": speed, "y": dose + speed + rng.normal(size=400)}
-    (edit,) = diagnose(data, "dose -> y <- speed").repairs
+    edit = diagnose(data, "dose -> y <- speed").repairs[0]
     assert (str(edit), edit.verdict) == ("add dose <-> speed", "not rejected")
 
 
@@ -125,3 +125,50 @@ def test_no_edit_goes_against_the_knowledge_and_it_is_doubted_if_it_must(chain):
     diagnosis = diagnose(chain, "a; b -> c", knowledge=Knowledge(forbidden="b -> a", exogenous="b"))
     assert (diagnosis.repairs, diagnosis.barred) == ((), (("a", "b"),))
     assert "check the knowledge" in " ".join(str(diagnosis).split())
+
+
+def trial(rng, n=500):
+    age, dose = rng.integers(25, 80, n), rng.choice([0, 10, 20, 40], n)
+    level = (dose + 2) * np.exp(0.012 * (age - 50) + rng.normal(0, 0.3, n))
+    pressure = 120 + 0.5 * age - 20 * level / (level + 15) + rng.normal(0, 5, n)
+    return {"age": age, "dose": dose, "level": level, "bp": pressure.round()}
+
+
+def test_a_reversal_and_a_missing_edge_are_mended_together(rng):
+    best = diagnose(trial(rng), "dose -> level -> bp -> age").repairs[0]
+    assert str(best) == "reverse bp -> age, add age -> level"
+
+
+def test_an_arrow_into_an_input_is_offered_if_the_knowledge_leaves_no_other(rng):
+    known = Knowledge(exogenous=["age", "dose"])
+    diagnosis = diagnose(trial(rng), "age -> level <- dose; bp -> level", knowledge=known)
+    assert diagnosis.repairs[0].dag.has_edge("age", "bp")
+    assert "This gives bp a cause" in " ".join(str(diagnosis).split())
+
+
+@pytest.mark.parametrize(
+    ("dag", "edit"),
+    [
+        ("offer -> sport -> fat", "add sport <-> fat, remove sport -> fat"),
+        ("sport -> offer; sport <-> fat", "reverse sport -> offer"),
+    ],
+)
+def test_an_encouragement_shows_a_hidden_cause(dag, edit, rng):
+    def advice():
+        offer, (u, e, f, age) = rng.integers(0, 2, 600), rng.normal(size=(4, 600))
+        data = {"offer": offer, "sport": 1.5 * offer + u + 0.7 * e, "fat": f - 1.5 * u + age}
+        result = verify_dag(data | {"age": age}, f"{dag}; age -> fat", n_resamples=99, rng=0)
+        return str(result.diagnose().repairs[0])
+
+    # The true DAG must pass both tests to come first, which it does nine times in ten.
+    assert [advice() for _ in range(10)].count(edit) >= 7
+
+
+def test_equal_repairs_come_in_one_order(rng):
+    for _ in range(4):
+        p = rng.random(300) < 0.4
+        q = p ^ (rng.random(300) < 0.2)
+        edits = (
+            diagnose(data, []).repairs[0].edge for data in ({"p": p, "q": q}, {"q": q, "p": p})
+        )
+        assert len(set(edits)) == 1

@@ -157,3 +157,15 @@ def test_a_ranking_uses_the_families(rng):
     assert [list(dag.edges) for dag in ranking.not_rejected] == [[("x", "y")]]
     assert ranking.model.models["y"].family == "transformation"
     assert not rank_dags(data, noise="additive", n_resamples=199, rng=0).not_rejected
+
+
+def test_a_name_cannot_be_latent_and_ranked(chain):
+    for dags in (['latent "a"; a -> b; a -> c', "a -> b -> c"], ['latent "a"']):
+        with pytest.raises(InputError, match="'a' is latent in one DAG"):
+            rank_dags(chain, dags)
+
+
+def test_a_dag_that_could_not_fail_is_not_preferred(chain):
+    ranking = rank_dags(chain, ["a <-> b", "a -> b"], n_resamples=99, rng=0)
+    assert [str(row.graph) for row in ranking.rows] == ["a -> b", "a <-> b"]
+    assert ranking.best_row is ranking.rows[0]

@@ -24,8 +24,8 @@ def test_the_statements_are_true_and_cover_every_separable_pair(n_latent, rng):
         graph = nx.DiGraph(pair for pair in combinations(order, 2) if rng.random() < 0.3)
         graph.add_nodes_from(range(n_observed))
         graph.add_nodes_from(range(n_observed, 8), latent=True)
-        observed, confounded = latent_projection(as_dag(graph, hidden=True))
-        parents = [[a for a, b in observed.edges if b == node] for node in range(n_observed)]
+        edges, confounded = latent_projection(as_dag(graph, hidden=True))
+        parents = [[a for a, b in edges if b == node] for node in range(n_observed)]
         statements = list(implied_independences(parents, confounded))
         assert all(nx.is_d_separator(graph, x, y, set(given)) for given, x, y in statements)
         separator = partial(nx.find_minimal_d_separator, graph, restricted=set(range(n_observed)))

@@ -157,3 +157,24 @@ def test_a_latent_node_and_a_double_arrow_are_one_thing(rng):
     named = verify(data[["d", "c", "b", "a"]], 'latent "u"; a -> b <- u -> c -> d')
     assert (short.pvalue, short.structure.pvalue) == (named.pvalue, named.structure.pvalue)
     assert named.dag.nodes["u"]["latent"]
+
+
+def test_an_exogenous_column_has_no_hidden_cause_but_may_be_tied_to_another(rng):
+    data = confounded(rng)
+    with pytest.raises(InputError, match="has b <-> c, against"):
+        verify(data, "b <-> c", knowledge=Knowledge(exogenous="b"))
+    assert not verify(data, "b <-> c", knowledge=Knowledge(exogenous=["b", "c"])).rejected
+
+
+def test_a_dag_with_too_many_statements_still_gets_a_verdict(chain, rng, monkeypatch):
+    monkeypatch.setattr("causalanm.compute.limits.MOST_STATEMENTS", 5)
+    data = chain.assign(d=rng.normal(size=200), e=rng.normal(size=200))
+    result = verify(data, "a -> b -> c; d; e", alpha=0.02, n_resamples=299)
+    assert (result.verdict, result.structure.verdict) == ("not rejected", "inconclusive")
+    assert list(verify(data, "a; b -> c; d; e").structure.violated_pairs) == [("a", "b")]
+
+
+def test_no_formula_is_blamed_where_none_was_fitted(rng):
+    results = [verify(rng.normal(size=(60, 3)), [], alpha=0.3) for _ in range(40)]
+    assert {result.reason for result in results} == {None, "structure"}
+    assert any("weak sign" in words(result) for result in results)

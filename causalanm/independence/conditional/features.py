@@ -30,7 +30,7 @@ _MOST_LEVELS = 40
 _FIXED = 1e-7
 # So is a measurement whose residuals are mostly below this share of its spread.
 _EXACT = 1e-3
-_N_PROBES = 4
+_N_PROBES, _MOST_INDEX_FUNCTIONS = 4, 20
 # A fit misses most where it needs much of the rows' freedom, so its inflation is raised to this.
 _CAUTION = 1.15
 # The share of the functions in the smooth fit, and the nats a row by which the full one must win.
@@ -149,7 +149,7 @@ class Conditioning:
                 functions += self._steps(curved, residuals)
                 if len(given) > 1:
                     index = np.round(values - residuals, 9)
-                    functions += list(_curves(index, min(counts))[1:])
+                    functions += list(_curves(index, min(_MOST_INDEX_FUNCTIONS, *counts))[1:])
         self._projection = Projection(functions, _without(unknown, layout.tiles(nodes, given)))
         self._rounding = Rounding(nodes, dict(zip(given, blocks, strict=True)))
         self._neighbours = Neighbours(nodes, layout, given, self._projection) if curved else None

@@ -13,6 +13,8 @@ from causalanm.resampling.groups import Grouping
 
 # The shares of the rows that curves, and products of them, may use as degrees of freedom.
 _CURVE_SHARE, _PRODUCT_SHARE = 0.2, 0.1
+# Products are also at most this many times the root of the rows.
+_PRODUCTS_PER_ROOT = 2.5
 _FEWEST_FUNCTIONS, _MOST_FUNCTIONS, _MOST_PRODUCTS, _MOST_DEGREE = 3, 80, 200, 12
 # Rows times functions: for one column, and for all the curves or all the products of a fit.
 _MOST_CELLS = 20_000_000
@@ -50,7 +52,14 @@ def products(blocks: Sequence[Floats], unordered: Sequence[bool], worth: float) 
         for trio in combinations(places[:_MOST_FOR_TRIPLES], 3)
         for (a, k), (b, m), (c, r) in product(*(degrees[i][:3] for i in trio))
     ]
-    room = int(min(_PRODUCT_SHARE * worth, _MOST_PRODUCTS, _MOST_CELLS // n))
+    room = int(
+        min(
+            _PRODUCT_SHARE * worth,
+            _PRODUCTS_PER_ROOT * worth**0.5,
+            _MOST_PRODUCTS,
+            _MOST_CELLS // n,
+        )
+    )
     for _, owners, ranks in nsmallest(room, terms):
         yield np.prod([blocks[i][k] for i, k in zip(owners, ranks, strict=True)], axis=0)
 

@@ -151,8 +151,8 @@ def plot_dag(dag: GraphLike, title: str = "") -> Figure:
 def verdict_title(result: "Verification") -> str:
     rows, level = f"{result.n_rows:,} rows", format_level(result.alpha)
     if result.reason is None:
-        pvalue = format_pvalue(result.pvalue)
-        return f"{result.verdict.capitalize()} at the {level} level\np = {pvalue}, {rows}"
+        pvalue = f"p = {format_pvalue(result.pvalue)}" if result.n_resamples else "no joint test"
+        return f"{result.verdict.capitalize()} at the {level} level\n{pvalue}, {rows}"
     return {
         "structure": f"Rejected at the {level} level\na link is missing, {rows}",
         "direction": f"Rejected for the direction of its arrows\n{rows}",

@@ -154,11 +154,11 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
         wspace=0.33,
         hspace=0.35,
     )
-    for row, edge in enumerate(edges):
+    for row, edge in enumerate(edges, bool(pairs)):
         left, right = (figure.add_subplot(grid[row, column]) for column in (0, 1))
         _plot_edge(left, right, result, edge, RED if edge in suspect else BLUE)
     for column, (first, second) in enumerate(pairs):
-        axes = figure.add_subplot(grid[-1, column])
+        axes = figure.add_subplot(grid[0, column])
         (x, x_label), (y, y_label) = _as_tested(result, first), _as_tested(result, second)
         _scatter(axes, x, y, RED)
         axes.set_xlabel(x_label, fontsize=9)
@@ -168,13 +168,20 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
         title += f"\nLooks like: {diagnosis.looks_like}"
     if changes:
         more = f" and {len(changes) - 1} more" * (len(changes) > 1)
+        more += ", which is not enough" * (best[0].verdict == "rejected")
         title += f". Best edit: {shortened(changes[0], 70)}{more}"
     colour = VERDICT_COLOURS[result.verdict]
     figure.suptitle(plain(title), y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
     key = [
         (
             failing or suspect,
-            Line2D([], [], color=RED, label="fails; its residuals should be a shapeless cloud"),
+            Line2D(
+                [],
+                [],
+                color=RED,
+                marker="o",
+                label="fails; its residuals should be a shapeless cloud",
+            ),
         ),
         (added, Line2D([], [], color=GREEN, linestyle="--", label="suggested edge")),
         (needless, Line2D([], [], color=GREY, linestyle=":", label="not needed")),

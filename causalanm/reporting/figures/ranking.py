@@ -21,11 +21,10 @@ from causalanm.reporting.figures.style import (
     ORANGE,
     PALE,
     PALE_RED,
-    RED,
+    VERDICT_COLOURS,
     new_figure,
 )
-from causalanm.reporting.ranking import star
-from causalanm.reporting.wording import format_level
+from causalanm.reporting.ranking import star, tally
 
 if TYPE_CHECKING:
     from causalanm.verification.ranking import RankedDag, Ranking
@@ -38,7 +37,11 @@ _LINE_LENGTH, _MOST_LINES, _NAME_LENGTH = 78, 6, 22
 _LINE_HEIGHT, _ROW_GAP, _CHARACTER_WIDTH = 0.16, 0.09, 0.071
 _PVALUE_WIDTH, _ESTIMATE_WIDTH, _OVERVIEW_HEIGHT, _HEAD, _FOOT = 3.6, 1.9, 2.5, 1.05, 0.6
 
-_MARKS = {"structure": ("✕", "lacks a link"), "direction": ("⇄", "has a wrong arrow")}
+_MARKS = {
+    "structure": ("✕", "lacks a link"),
+    "direction": ("⇄", "has a wrong arrow"),
+    "form": ("?", "is inconclusive"),
+}
 _JOINT: Style = {"marker": "o", "color": BLUE, "linestyle": "", "markersize": 6}
 _PAIRWISE: Style = {"marker": "D", "color": ORANGE, "linestyle": "", "markersize": 4.5}
 _ESTIMATE: Style = _JOINT | {"markerfacecolor": "white"}
@@ -65,18 +68,6 @@ def _edge_lines(row: "RankedDag", common: set[object]) -> list[str]:
     )
 
 
-def _title(ranking: "Ranking") -> str:
-    n_dags, n_left = len(ranking.rows), len(ranking.surviving_rows)
-    level = format_level(ranking.alpha)
-    if not n_left:
-        return f"No DAG fits: {n_dags:,} of {n_dags:,} rejected at the {level} level"
-    if ranking.rows[0].reason == "form":
-        return f"No DAG passes: {n_dags - n_left:,} of {n_dags:,} rejected, the rest inconclusive"
-    if ranking.rows[0].verdict == "inconclusive":
-        return f"Inconclusive: the data cannot settle which of {n_dags:,} DAGs fit"
-    return f"{n_left:,} of {n_dags:,} DAGs not rejected at the {level} level"
-
-
 def _resample_counts(ranking: "Ranking") -> list[int]:
     """Those with which some DAG's p-value is at its floor, and the full number."""
     floored = (r.n_resamples for r in ranking.rows if r.n_resamples and r.joint.log10_tail_estimate)
@@ -96,7 +87,10 @@ def _tidy(axes: Axes) -> None:
 
 def _pvalues(rows: "Iterable[RankedDag]") -> np.ndarray:
     """The joint and the pairwise ones, (2, n), without any that are only estimates."""
-    pairs = [(math.nan,) * 2 if r.estimated else (r.joint.pvalue, r.pairwise.pvalue) for r in rows]
+    pairs = [
+        (math.nan,) * 2 if r.estimated or r.untested else (r.joint.pvalue, r.pairwise.pvalue)
+        for r in rows
+    ]
     return np.array(pairs).T
 
 
@@ -130,8 +124,8 @@ def _plot_overview(axes: Axes, ranking: "Ranking") -> None:
     joint, pairwise = _pvalues(ranking.rows)
     axes.plot(ranks, pairwise, **_PAIRWISE | small)
     axes.plot(ranks, joint, **_JOINT | small)
-    if lacking := [rank for rank, r in enumerate(ranking.rows, 1) if r.reason == "structure"]:
-        axes.axvspan(lacking[0] - 0.5, len(ranks) + 0.5, color=PALE_RED, linewidth=0, zorder=0)
+    if rejected := [rank for rank, r in enumerate(ranking.rows, 1) if r.verdict == "rejected"]:
+        axes.axvspan(rejected[0] - 0.5, len(ranks) + 0.5, color=PALE_RED, linewidth=0, zorder=0)
     axes.axhline(ranking.alpha, **_ALPHA)
     for floor in _floors(ranking):
         axes.axhline(floor, **_FLOOR)
@@ -139,8 +133,8 @@ def _plot_overview(axes: Axes, ranking: "Ranking") -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     stopped = len(_floors(ranking)) > 1
-    remark = "; an early stop raises the floor" if stopped else ""
-    remark += "; shaded ones lack a link" * bool(lacking)
+    remark = "; early stops raise the floor" if stopped else ""
+    remark += "; shaded: rejected, with no point if only estimated" * bool(rejected)
     axes.set_xlabel(f"rank among all {len(ranks):,} DAGs{remark}", fontsize=9)
     axes.set_ylabel("p-value", fontsize=9)
     _tidy(axes)
@@ -198,7 +192,14 @@ def plot_ranking(ranking: "Ranking") -> Figure:
         font: Style = {"va": "center", "fontsize": 9, "color": BLUE if best else INK}
         names.text(0.5, centre, f"★ {rank}" if best else str(rank), ha="right", **font)
         if row.reason in _MARKS:
-            names.text(-0.1, centre, _MARKS[row.reason][0], va="center", fontsize=9, color=RED)
+            names.text(
+                -0.1,
+                centre,
+                _MARKS[row.reason][0],
+                va="center",
+                fontsize=9,
+                color=VERDICT_COLOURS[row.verdict],
+            )
         names.text(0.62, centre, plain("\n".join(lines)), **font)
     if estimated:
         _plot_estimates(estimates := column(1), rows, y)
@@ -210,7 +211,7 @@ def plot_ranking(ranking: "Ranking") -> Figure:
     shown = {row.reason for row in rows}
     remark = "".join(f" {mark} {text}." for own, (mark, text) in _MARKS.items() if own in shown)
     remark += f" Not listed: the {len(common)} edges in all of these." if common else ""
-    figure.text(0.2 / width, 1 - 0.3 / height, _title(ranking), fontsize=13, fontweight="bold")
+    figure.text(0.2 / width, 1 - 0.3 / height, tally(ranking), fontsize=13, fontweight="bold")
     figure.text(0.2 / width, 1 - 0.55 / height, f"★ marks {star(ranking)}.{remark}", fontsize=9.5)
     figure.legend(
         handles=_legend(ranking),
