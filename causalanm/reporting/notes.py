@@ -29,6 +29,10 @@ TOO_MANY_STATEMENTS = (
     "The DAG implies too many independences to check them all. Only a pair that the joint test "
     "points to can be found to lack a link."
 )
+CLOSER_LOOK = (
+    "The link did not stand out in the check of all pairs. It showed at a closer look, which was "
+    "taken because the joint test failed."
+)
 WEAK_SIGN = (
     "The joint test finds a weak sign that the columns are related, which the check of their pairs "
     "does not confirm. The two share one error rate, so it takes more rows to settle this."

@@ -123,6 +123,8 @@ def _ranking_advice(ranking: "Ranking") -> str:
             "With some arrows turned, the closest DAG passes and explains the data clearly better: "
             f"{edge_text(best.rival)}. Add that DAG to the list, and rank again."
         )
+    if best.reason == "structure":
+        return "Each of them lacks a link. Verify the closest, whose diagnosis says what to change."
     if not ranking.surviving_rows:
         unlisted = "" if ranking.exhaustive else "the right DAG is not on the list; "
         return (

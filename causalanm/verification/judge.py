@@ -12,7 +12,7 @@ from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
-from causalanm.reporting.notes import WEAK_SIGN
+from causalanm.reporting.notes import CLOSER_LOOK, WEAK_SIGN
 from causalanm.resampling.verdicts import Verdict, verdict_of
 from causalanm.verification import rivals
 from causalanm.verification.checker import SECOND_SHARE, StructureChecker
@@ -116,11 +116,12 @@ class Judge:
 
         Among hundreds of statements, one link may not stand out until the residuals name it.
         """
+        check = None
         if joint.strongest_pair and self._fails_clearly(joint):
             check = self.checker.direct(dag, joint.strongest_pair, 1.0)
-            if check.rejected:
-                return check
-        return check if (check := self.checker.closely(dag)).rejected else None
+        if not (check and check.rejected):
+            check = self.checker.closely(dag)
+        return replace(check, notes=(CLOSER_LOOK, *check.notes)) if check.rejected else None
 
     def _joint(self, dag: Dag, workers: int | None) -> JointTest:
         """Always in a hurry, so that a verdict does not depend on what was judged before it."""
@@ -131,7 +132,8 @@ class Judge:
     @cached_property
     def _additive(self) -> "Judge":
         options = replace(self.options.for_verdicts(len(self.fits.nodes.names)), noise="additive")
-        return Judge(options.fits(self.fits.nodes), options, self.knowledge)
+        fits = options.fits(self.fits.nodes) if self.fits.regressor.chooses_forms else self.fits
+        return Judge(fits, options, self.knowledge)
 
     def _is_doubtful(self, joint: JointTest) -> bool:
         level = _DOUBTFUL * self.options.plan.alpha

@@ -33,7 +33,7 @@ from causalanm.verification.options import Options
 from causalanm.verification.ranking import RankedDag, Ranking
 from causalanm.verification.tester import Tester
 
-# Longer lists consist mostly of hopeless DAGs, which stop resampling early.
+# In longer lists, every DAG stops resampling once its verdict is clear.
 _MOST_DAGS_IN_FULL = 25
 # A fit under way takes the room of this many columns of the table.
 _CELLS_PER_FIT = 100
@@ -112,10 +112,8 @@ def _ranked(
     options: Options,
 ) -> Ranking:
     plan, (n_nodes, n_rows) = options.plan, fits.nodes.values.shape
-    judge, hurry = (
-        Judge(fits, options, knowledge, many_dags=True),
-        len(families) > _MOST_DAGS_IN_FULL,
-    )
+    judge = Judge(fits, options, knowledge, many_dags=True)
+    hurry = len(families) > _MOST_DAGS_IN_FULL
     estimator, rows = _estimator(judge) if hurry else None, {}
     with progress_bar(progress, "Fitting") as advance:
         threads = affordable_workers(plan.workers, _CELLS_PER_FIT * n_rows)
@@ -242,12 +240,8 @@ def rank_dags(
     nodes = options.nodes(table, used)
     families = {d: nodes.families(d) for d in (dag.among(nodes.table_order) for dag in candidates)}
     # Neighbours in this order share draws, and it breaks ties without regard to names.
-    families = dict(
-        sorted(
-            families.items(),
-            key=lambda item: (item[1], sorted(map(sorted, nodes.confounded(item[0])))),
-        )
-    )
+    order = sorted(families, key=lambda d: (families[d], sorted(map(sorted, nodes.confounded(d)))))
+    families = {dag: families[dag] for dag in order}
     widths = [coding.n_features for coding in nodes.codings]
     check_families(len(nodes.rows), _distinct(families) * times_fitted, widths, len(widths))
     known = knowledge_about(knowledge, table.names)

@@ -154,14 +154,15 @@ def test_an_arrow_into_an_input_is_offered_if_the_knowledge_leaves_no_other(rng)
     ],
 )
 def test_an_encouragement_shows_a_hidden_cause(dag, edit, rng):
-    def advice():
+    advice = []
+    for _ in range(6):
         offer, (u, e, f, age) = rng.integers(0, 2, 600), rng.normal(size=(4, 600))
         data = {"offer": offer, "sport": 1.5 * offer + u + 0.7 * e, "fat": f - 1.5 * u + age}
-        result = verify_dag(data | {"age": age}, f"{dag}; age -> fat", n_resamples=99, rng=0)
-        return str(result.diagnose().repairs[0])
-
-    # The true DAG must pass both tests to come first, which it does nine times in ten.
-    assert [advice() for _ in range(10)].count(edit) >= 7
+        verify = partial(verify_dag, data | {"age": age}, n_resamples=99, rng=0)
+        # Where the true DAG fails a test by chance, it cannot come first.
+        if verify("offer -> sport <-> fat <- age").verdict == "not rejected":
+            advice.append(str(verify(f"{dag}; age -> fat").diagnose().repairs[0]))
+    assert set(advice) == {edit}
 
 
 def test_equal_repairs_come_in_one_order(rng):
