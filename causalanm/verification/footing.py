@@ -61,3 +61,12 @@ def families_explain_nothing(
     if max(scored(dag, True) for dag in families) > scored(leader, True) + DECISIVE:
         return False
     return tester.test(StructuralModel(leader, fits), hurry=True).verdict == "rejected"
+
+
+def some_dag_passes(families: Mapping[Dag, Sequence[Family]], judge: Judge) -> bool:
+    """The likeliest are tried first."""
+    sample, ruled_out = judge.fits.sample, judge.checker.screened(list(families), None)
+    left = (dag for dag in families if dag not in ruled_out)
+    ordered = sorted(left, key=lambda dag: -score(sample, families[dag], flexible=False))
+    tests = (judge.tester.test(judge.model(dag), hurry=True) for dag in ordered)
+    return any(test.verdict == "not rejected" for test in tests)

@@ -27,7 +27,7 @@ from causalanm.tables.nodes import Family
 from causalanm.verification.candidates import candidates_for
 from causalanm.verification.cautions import hidden_cause_notes, method_notes
 from causalanm.verification.estimates import Estimator
-from causalanm.verification.footing import best_of, families_explain_nothing
+from causalanm.verification.footing import best_of, families_explain_nothing, some_dag_passes
 from causalanm.verification.judge import Judge
 from causalanm.verification.options import Options
 from causalanm.verification.ranking import RankedDag, Ranking
@@ -251,7 +251,11 @@ def rank_dags(
         if not options.strict and families_explain_nothing(
             families, fits, Tester(nodes, options.for_verdicts(len(used)))
         ):
-            ranking = rank(replace(options, noise="additive").fits(nodes), options)
-            if ranking.rows[0].verdict != "not rejected":
-                return replace(ranking, notes=(*ranking.notes, notes.ranked_as_additive()))
+            additive = replace(options, noise="additive").fits(nodes)
+            # A short list is ranked in little more time than it takes to look for a pass.
+            quick = Judge(additive, options.for_verdicts(len(used)), known, many_dags=True)
+            if len(families) <= _MOST_DAGS_IN_FULL or not some_dag_passes(families, quick):
+                ranking = rank(additive, options)
+                if ranking.rows[0].verdict != "not rejected":
+                    return replace(ranking, notes=(*ranking.notes, notes.ranked_as_additive()))
         return rank(fits, options)

@@ -54,8 +54,8 @@ def resample(
 ) -> list[Resampled]:
     """Run several tests on the same resamples, each calibrated over all of `schemes` at once.
 
-    The draws stop at the first of some looks at which the first test is `settled`. With `glance`,
-    it may pass sooner still, as that takes no small p-value to be within reach.
+    The draws stop at the first of some looks at which the first test is `settled`; the others
+    stop at the very first. With `glance`, it may pass sooner still, as that takes no small p-value.
     """
     schemes = usable(null, schemes)
     built = [[build(null.variables(scheme)) for build in builders] for scheme in schemes]
@@ -67,16 +67,15 @@ def resample(
         excess = draw(null, scheme, parts, resamples, plan.workers, progress)
         return np.hsplit(excess, np.cumsum([len(each.parts) for each in own])[:-1])
 
-    def excesses(resamples: range) -> list[Floats]:
-        drawn = [under(*each, resamples) for each in zip(schemes, built, strict=True)]
-        return [np.hstack(each) for each in zip(*drawn, strict=True)]
-
     def extended(outcomes: Sequence[Resampled], stop: int) -> list[Resampled]:
-        if stop == (start := len(outcomes[0].excess)):
+        """Of as many of the tests as there are `outcomes`."""
+        if not (resamples := range(len(outcomes[0].excess), stop)):
             return list(outcomes)
+        owns = (own[: len(outcomes)] for own in built)
+        drawn = [under(*each, resamples) for each in zip(schemes, owns, strict=True)]
         return [
-            Resampled(early.procedure, np.concatenate([early.excess, late]))
-            for early, late in zip(outcomes, excesses(range(start, stop)), strict=True)
+            Resampled(early.procedure, np.concatenate([early.excess, np.hstack(late)]))
+            for early, *late in zip(outcomes, *drawn, strict=True)
         ]
 
     outcomes = [Resampled(each, np.empty((0, len(each.parts)))) for each in procedures]
@@ -89,7 +88,7 @@ def resample(
             return outcomes
     outcomes = extended(outcomes, first_look(plan, max(each.n_comparisons for each in procedures)))
     while (drawn := len(outcomes[0].excess)) < plan.n_resamples and not settled(outcomes[0]):
-        outcomes = extended(outcomes, min(plan.n_resamples, _GROWTH * (drawn + 1) - 1))
+        outcomes[:1] = extended(outcomes[:1], min(plan.n_resamples, _GROWTH * (drawn + 1) - 1))
     return outcomes
 
 
