@@ -2,13 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Any, TypeVar, cast
 
 from causalanm.compute.arrays import Floats
 from causalanm.independence.kernels.variables import Variable, with_rare_levels
-from causalanm.independence.statistics.blocks import RegroupedHSIC, Remembering, merged, pooled
+from causalanm.independence.statistics.blocks import (
+    Block,
+    RegroupedHSIC,
+    Remembering,
+    merged,
+    pooled,
+)
 from causalanm.independence.statistics.copula import BANDWIDTHS, Sigma, rankable, resolve_sigma
 from causalanm.independence.statistics.dhsic import DHSIC, DHSICFamily, Statistic
 from causalanm.independence.statistics.interactions import LargestInteraction
@@ -20,7 +27,9 @@ TESTS = ("auto", "dhsic", "pairwise", "cgkdm")
 
 # Beyond this, dHSIC with median bandwidths loses sight of a dependent pair.
 MOST_VARIABLES_FOR_DHSIC = 4
-_MOST_PAIRS_KEPT = 16
+_MOST_KEPT = 32
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -33,8 +42,16 @@ class Engine:
     """Whether rows are drawn with replacement."""
     regrouped: bool = False
     """Whether all variables' rows must be followed, as under a refit null."""
-    pairs: dict[tuple[Variable, ...], Statistic] | None = None
-    """If given, tests that have the same two variables share their statistic through this."""
+    shared: dict[Hashable, Any] | None = None
+    """If given, tests that begin with the same two variables share their work through this."""
+
+    def _kept(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
+        assert self.shared is not None
+        if (found := self.shared.get(key)) is None:
+            if len(self.shared) >= _MOST_KEPT:
+                self.shared.clear()
+            found = self.shared.setdefault(key, build())
+        return cast(Kept, found)
 
     def dhsic(
         self, variables: Sequence[Variable], label: str = "all variables jointly"
@@ -46,11 +63,9 @@ class Engine:
     def last_against_rest(self, variables: Sequence[Variable]) -> Statistic:
         *block, last = variables
         label = f"{last.name} against {', '.join(str(variable.name) for variable in block)}"
-        if len(block) == 1 and self.pairs is not None:
-            if (key := tuple(variables)) not in self.pairs and len(self.pairs) >= _MOST_PAIRS_KEPT:
-                self.pairs.clear()
-            return self.pairs.get(key) or self.pairs.setdefault(
-                key, Remembering(self.dhsic(variables, label))
+        if len(block) == 1 and self.shared is not None:
+            return self._kept(
+                ("pair", *variables), lambda: Remembering(self.dhsic(variables, label))
             )
         if len(block) == 1 or not self.regrouped:
             return self.dhsic([merged(block), last], label)
@@ -58,10 +73,13 @@ class Engine:
 
     def between(self, rest: Sequence[Variable], last: Sequence[Variable], label: str) -> Statistic:
         """HSIC of two vectors, each of whose variables has a row order of its own."""
-        variables = [*pooled(rest), *pooled(last)]
         if self.n_features:
-            return LowRankDHSIC(variables, label, self.n_features, len(last))
-        return RegroupedHSIC(variables, label, len(last))
+            return LowRankDHSIC([*pooled(rest), *pooled(last)], label, self.n_features, len(last))
+        if len(rest) == 2 and self.shared is not None:
+            first = self._kept(("block", *rest), lambda: Block(rest, remember=True))
+        else:
+            first = Block(rest)
+        return RegroupedHSIC(first, Block(last, len(rest)), label)
 
 
 @dataclass(frozen=True, eq=False)

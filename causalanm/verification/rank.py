@@ -252,6 +252,7 @@ def rank_dags(
             families, fits, Tester(nodes, options.for_verdicts(len(used)))
         ):
             additive = replace(options, noise="additive").fits(nodes)
+            additive.sample = fits.sample
             # A short list is ranked in little more time than it takes to look for a pass.
             quick = Judge(additive, options.for_verdicts(len(used)), known, many_dags=True)
             if len(families) <= _MOST_DAGS_IN_FULL or not some_dag_passes(families, quick):

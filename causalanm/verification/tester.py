@@ -52,7 +52,7 @@ class Tester:
         self._rows = RowModel(options.rows, nodes.groups, n_rows, self.plan.alpha, ROWS_FOR_A_FIT)
         refit = options.null == "refit"
         self.engine = Engine(
-            COARSE if self.approximate else None, regrouped=refit, pairs={} if many_dags else None
+            COARSE if self.approximate else None, regrouped=refit, shared={} if many_dags else None
         )
         self._regenerator = Regenerator(self.plan.seed, remember=many_dags) if refit else None
 

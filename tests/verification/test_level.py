@@ -40,10 +40,10 @@ def test_power_is_at_least_the_published_procedures(rng):
     assert ours >= published > 0.5
 
 
-@pytest.mark.parametrize("n_nodes", [10, 30])
-def test_one_missing_edge_among_many_is_found(n_nodes, rng):
+@pytest.mark.parametrize(("n_nodes", "runs"), [(10, 100), (30, 20)])
+def test_one_missing_edge_among_many_is_found(n_nodes, runs, rng):
     found = [
-        default_rejects(*models.missing_edge(rng, "square", n_nodes, 150), rng) for _ in range(20)
+        default_rejects(*models.missing_edge(rng, "square", n_nodes, 150), rng) for _ in range(runs)
     ]
     assert np.mean(found) >= 0.9
 

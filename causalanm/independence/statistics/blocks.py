@@ -1,8 +1,9 @@
 """The pairwise comparator's blocks: all the variables before one, taken as a vector."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from causalanm.independence.statistics.dhsic import (
 )
 from causalanm.resampling.streams import Orders, unchanged
 from causalanm.tables.scaling import standardised
+
+Result = TypeVar("Result")
 
 _MOST_REMEMBERED_BYTES = 4 * 2**20
 
@@ -49,32 +52,64 @@ def merged(block: Sequence[Variable]) -> Variable:
     return Gram("block", product)
 
 
-class RegroupedHSIC(Statistic):
-    """n times HSIC between the last `n_last` variables and the rest, all of them reordered.
+class _Memo(Generic[Result]):
+    """A function of the first `width` variables' row orders, which recur from DAG to DAG."""
 
-    A refit null does that, so each resample has a new block with new row means.
+    def __init__(self, function: Callable[[Orders], Result], width: int) -> None:
+        self._function, self._width = function, width
+        self._known: dict[bytes, tuple[Orders, Result]] = {}
+
+    def __call__(self, orders: Orders) -> Result:
+        own = orders[:, : self._width]
+        known = self._known.get(key := own[0].tobytes())
+        if known is None or not np.array_equal(known[0], own):
+            known = own.copy(), self._function(orders)
+            if (len(self._known) + 1) * own.nbytes <= _MOST_REMEMBERED_BYTES:
+                self._known[key] = known
+        return known[1]
+
+
+class Block:
+    """Variables taken as a vector, from the place `first` among a resample's row orders."""
+
+    def __init__(
+        self, variables: Sequence[Variable], first: int = 0, *, remember: bool = False
+    ) -> None:
+        self.variables = pooled(variables)
+        self.coordinates = [v.coordinates for v in self.variables if isinstance(v, Points)]
+        self._owners = first + owners_of(self.coordinates)
+        quick = partial(self._row_means, precision=np.float32)
+        self._quick = _Memo(quick, first + len(variables)) if remember else quick
+
+    def _row_means(self, orders: Orders, precision: type[np.floating]) -> Floats:
+        if len(self.variables) == 1:
+            return self.variables[0].row_means.take(orders[:, self._owners[0]])
+        return row_means(np.concatenate(self.coordinates, dtype=precision), self._owners, orders)
+
+    def row_means(self, orders: Orders, precision: type[np.floating]) -> Floats:
+        return (
+            self._quick(orders) if precision is np.float32 else self._row_means(orders, precision)
+        )
+
+
+class RegroupedHSIC(Statistic):
+    """n times HSIC between two blocks, where a resample reorders each of their variables.
+
+    A refit null does that, so each resample has new blocks with new row means.
     """
 
-    def __init__(self, variables: Sequence[Variable], label: str, n_last: int = 1) -> None:
-        super().__init__(variables, label)
-        self._n_last = n_last
-        self._coordinates = [v.coordinates for v in variables if isinstance(v, Points)]
+    def __init__(self, rest: Block, last: Block, label: str) -> None:
+        super().__init__([*rest.variables, *last.variables], label)
+        self._blocks, self._coordinates = (rest, last), rest.coordinates + last.coordinates
         self._owners = owners_of(self._coordinates)
-        self._in_block = self._owners < len(variables) - n_last
 
     def _terms(self, orders: Orders, precision: type[np.floating]) -> tuple[Floats, Floats]:
         coordinates = np.concatenate(self._coordinates, dtype=precision)
         joint = pair_sums(coordinates, self._owners, orders) / self.n
-        block_means = row_means(coordinates[self._in_block], self._owners[self._in_block], orders)
-        if self._n_last == 1:
-            last_means = self.variables[-1].row_means.take(orders[:, len(self.variables) - 1])
-        else:
-            last = ~self._in_block
-            last_means = row_means(coordinates[last], self._owners[last], orders)
-        # Taking off half the mean folds the marginal term into the mixed one.
-        centred = last_means - last_means.mean(axis=1, keepdims=True) / 2
-        mixed = (block_means * centred).sum(axis=1)
-        return 1 + joint - 2 * mixed, tie_tolerance(precision) * joint
+        rest, last = (block.row_means(orders, precision) for block in self._blocks)
+        mixed = np.einsum("ij,ij->i", rest, last)
+        marginal = rest.sum(axis=1) * last.mean(axis=1)
+        return 1 + joint - 2 * mixed + marginal, tie_tolerance(precision) * joint
 
     def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
         return self._terms(orders, np.float32)
@@ -91,17 +126,11 @@ class Remembering(Statistic):
     def __init__(self, statistic: Statistic) -> None:
         super().__init__(statistic.variables, statistic.label)
         self._statistic = statistic
-        self._known: dict[bytes, tuple[Orders, tuple[Floats, Floats]]] = {}
+        self._memo = _Memo(statistic._varying, len(self.variables))
 
     @property
     def value(self) -> float:
         return self._statistic.value
 
     def _varying(self, orders: Orders) -> tuple[Floats, Floats]:
-        own = orders[:, : len(self.variables)]
-        known = self._known.get(key := own[0].tobytes())
-        if known is None or not np.array_equal(known[0], own):
-            known = own.copy(), self._statistic._varying(orders)
-            if (len(self._known) + 1) * own.nbytes <= _MOST_REMEMBERED_BYTES:
-                self._known[key] = known
-        return known[1]
+        return self._memo(orders)
