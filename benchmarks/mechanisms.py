@@ -1,6 +1,6 @@
 """Verdicts, directions and searches on effects that are not additive.
 
-Goals: a true DAG fails the joint test at most 8% of the time. However a column was measured, the wrong
+Goals: at most 8% of true DAGs fail the joint test. However a column was measured, the wrong
 direction of a pair is settled, asserted or left as the only survivor at most 5% of the time, and a
 clearly curved effect is decided in 90%. A search on 8 nodes averages at most 1.5 wrong edges, or 1
 on the families of search.py. A true DAG that it finds passes its own test 90% of the time.

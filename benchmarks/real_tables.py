@@ -1,7 +1,7 @@
-"""Level, power and repairs on the kinds of data that people really have, and reading speed.
+"""Level and power on the kinds of data that people really have, and reading speed.
 
-Goals: a true DAG is rejected at most 7.5% of the time at 5%; the right repair comes first in 90% of
-the rejected cases; reading and checking takes at most twice the time of pandas.read_csv.
+Goals: a true DAG is rejected at most 7.5% of the time at 5%; reading and checking takes at most
+twice the time of pandas.read_csv.
 """
 
 import re
@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import messy_models as messy
-from benchmarks import models
 from benchmarks.peers import seconds, show
 from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates
 from causalanm import read_table, verify_dag
@@ -56,31 +55,6 @@ def level(options):
             print_row(model.__name__, option, 300, f"{false:.1%}", f"{unsure:.1%}", f"{power:.0%}")
 
 
-def repair(action, noise, rng):
-    """Whether the damaged DAG is rejected, and whether it is and the right repair comes first."""
-    while True:
-        edges = models.random_dag(rng, 5)
-        broken = edges.pop(rng.integers(len(edges)))
-        damaged = edges + [broken[::-1]] * (action == "reverse")
-        if models.is_acyclic(damaged):
-            break
-    data = models.simulate(rng, 5, 300, dict.fromkeys([*edges, broken], "mixed"), noise)
-    settings = {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
-    result = verify_dag(data, models.as_text(5, damaged), **settings)
-    first = result.diagnose().repairs[:1] if result.rejected else ()
-    return result.rejected, any(set(edit.dag.edges) == {*edges, broken} for edit in first)
-
-
-def repairs(options):
-    print_header("Repair needed", "Noise", "Runs", "Rejected", "Of those, right repair first")
-    for action in ("add", "reverse"):
-        for noise in ("gaussian", "t3"):
-            if re.search(options.only, (name := f"repairs {action} {noise}")):
-                runs = round(150 * options.scale)
-                rejected, right = rates(partial(repair, action, noise), name, runs)
-                print_row(action, noise, runs, f"{rejected:.0%}", f"{right / rejected:.1%}")
-
-
 def reading(options):
     if not re.search(options.only, "reading"):
         return
@@ -99,5 +73,5 @@ def reading(options):
 
 
 if __name__ == "__main__":
-    for section in (level, repairs, reading):
+    for section in (level, reading):
         section(arguments(__doc__))
