@@ -9,7 +9,7 @@ from functools import partial
 
 from benchmarks import design_models as models
 from benchmarks import situations
-from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates
+from benchmarks.simulation import arguments, print_header, print_row, quick, rates
 from causalanm import dependent_subsets, discover, independence_test, verify_dag
 
 GROUPED = [
@@ -61,7 +61,7 @@ SEARCHES = [
 
 def verdicts(model, options, rng):
     """Three ways to err, then three ways to find the link, then how often no verdict is given."""
-    settings = {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1, **options}
+    settings = quick(rng) | options
     unrelated, linked = model(rng, 0), model(rng, 1)
     results = [
         independence_test(unrelated, **settings),

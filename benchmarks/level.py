@@ -9,7 +9,14 @@ import re
 from functools import partial
 
 from benchmarks import models
-from benchmarks.simulation import N_RESAMPLES, PUBLISHED, arguments, print_header, print_row, rates
+from benchmarks.simulation import (
+    PUBLISHED,
+    arguments,
+    print_header,
+    print_row,
+    quick,
+    rates,
+)
 from causalanm import verify_dag
 
 PROCEDURES = {"additive": {"noise": "additive"}, "published": PUBLISHED, "default": {}}
@@ -50,7 +57,7 @@ WRONG_CELLS = [
 def rejections(model, settings, procedures, rng):
     """Whether each procedure rejects, on the same data."""
     data, dag = model(rng, *settings)
-    shared = {"n_resamples": N_RESAMPLES, "rng": rng, "workers": 1}
+    shared = quick(rng)
     return [verify_dag(data, dag, **shared, **options).rejected for options in procedures]
 
 

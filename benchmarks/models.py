@@ -1,6 +1,5 @@
 """Additive noise models with a known DAG."""
 
-import networkx as nx
 import numpy as np
 
 from causalanm.datasets.simulation import NOISES
@@ -72,7 +71,3 @@ def missing_edge(rng, function, n_nodes, n_rows):
     # Bounded functions keep a long chain of nodes on one scale.
     functions = dict.fromkeys(edges, "cos") | {missing: function}
     return simulate(rng, n_nodes, n_rows, functions), as_text(n_nodes, edges)
-
-
-def is_acyclic(edges):
-    return nx.is_directed_acyclic_graph(nx.DiGraph(edges))

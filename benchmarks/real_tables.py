@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks import messy_models as messy
 from benchmarks.peers import seconds, show
-from benchmarks.simulation import N_RESAMPLES, arguments, print_header, print_row, rates
+from benchmarks.simulation import arguments, print_header, print_row, quick, rates
 from causalanm import read_table, verify_dag
 from causalanm.tables.columns import Table
 
@@ -34,7 +34,7 @@ CELLS = [
 
 
 def verdicts(model, n, dag, options, rng):
-    result = verify_dag(model(rng, n), dag, n_resamples=N_RESAMPLES, rng=rng, workers=1, **options)
+    result = verify_dag(model(rng, n), dag, **quick(rng), **options)
     return result.rejected, result.verdict == "inconclusive"
 
 

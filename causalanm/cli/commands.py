@@ -100,7 +100,7 @@ def verify(
     table = load_table(data, None, settings)
     verification = causalanm.verify_dag(table, graph, progress=in_terminal(), **settings)
     extras: dict[str, Any] = {}
-    if (verification.rejected or verification.reason) if diagnose is None else diagnose:
+    if verification.fails_a_test if diagnose is None else diagnose:
         extras["diagnosis"] = verification.diagnose(progress=in_terminal())
     report(verification, as_json, plot, **extras)
 

@@ -14,6 +14,11 @@ class Change(NamedTuple):
     action: Literal["add", "reverse", "remove", "confound"]
     edge: Edge
 
+    @property
+    def arrow(self) -> Edge:
+        """The edge as it stands once it is added or reversed."""
+        return self.edge[::-1] if self.action == "reverse" else self.edge
+
     def __str__(self) -> str:
         verb, arrow = ("add", "<->") if self.action == "confound" else (self.action, "->")
         return f"{verb} {quote(self.edge[0])} {arrow} {quote(self.edge[1])}"
@@ -22,14 +27,15 @@ class Change(NamedTuple):
 def changed(dag: Dag, changes: Iterable[Change]) -> Dag:
     """`dag` after `changes`. It may have a cycle."""
     edges, latent = dict.fromkeys(dag.edges), set(dag.latent)
-    for action, edge in changes:
+    for change in changes:
+        action, edge = change
         if action in ("reverse", "remove"):
             del edges[edge]
         if action == "confound":
             latent.add(hidden := common_cause(edge))
             edges |= dict.fromkeys((hidden, end) for end in edge)
         elif action != "remove":
-            edges[edge if action == "add" else edge[::-1]] = None
+            edges[change.arrow] = None
     return Dag((), tuple(edges), frozenset(latent)).among(dag.observed)
 
 

@@ -126,7 +126,7 @@ def listed_graph(
     if found.latent and not hidden:
         raise InputError(
             f"{min(map(str, found.latent))!r} is latent, and this allows for no hidden common "
-            f"cause. Remove it."
+            "cause. Remove it."
         )
 
     def named(node: Hashable) -> Hashable:

@@ -106,9 +106,8 @@ class StructuralModel:
         values = {}
         for name, value in do.items():
             if name not in self.nodes.position:
-                raise InputError(
-                    f"do names {name!r}, which is not a node.{did_you_mean(name, self.models)}"
-                )
+                hint = did_you_mean(name, self.graph.observed)
+                raise InputError(f"do names {name!r}, which is not a node.{hint}")
             node = self.nodes.position[name]
             values[node] = self.nodes.codings[node].encode(value)
             if len(values[node]) not in (1, n_rows) or not np.isfinite(values[node]).all():

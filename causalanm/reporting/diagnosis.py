@@ -85,7 +85,7 @@ def _repair_advice(diagnosis: "Diagnosis") -> str:
             " A new arrow only points the way that the data lean; turn it if you know better."
         )
     models = diagnosis.verification.models
-    drawn = (edge[action == "add"] for action, edge in best.changes if action in ("add", "reverse"))
+    drawn = (each.arrow[1] for each in best.changes if each.action in ("add", "reverse"))
     if roots := [name for name in dict.fromkeys(drawn) if not models[name].parents]:
         exogenous = spelled(python="Knowledge(exogenous=)", command="--exogenous")
         remarks += (

@@ -30,7 +30,7 @@ _NOTABLE_SHARE = 0.3
 def _edge_table(result: "Discovery") -> Table:
     # The score's margin settles nothing if the model that it assumes does not fit.
     checked = result.verification
-    settled = "favoured" if checked and (checked.rejected or checked.reason) else "settled"
+    settled = "favoured" if checked and checked.fails_a_test else "settled"
     rows = []
     for edge in dict.fromkeys([*result.graph.edges, *result.stability]):
         share = result.support(edge)

@@ -7,9 +7,13 @@ from typing import Any, Literal
 Verdict = Literal["rejected", "not rejected", "inconclusive"]
 
 
+def cutoff(alpha: float) -> float:
+    """The largest p-value that rejects, allowing for the rounding of a Bonferroni product."""
+    return alpha * (1 + 1e-12)
+
+
 def verdict_of(pvalue: float, alpha: float) -> Verdict:
-    """Reject at p <= alpha, allowing for the rounding of a Bonferroni product."""
-    return "rejected" if pvalue <= alpha * (1 + 1e-12) else "not rejected"
+    return "rejected" if pvalue <= cutoff(alpha) else "not rejected"
 
 
 def finite_or_none(value: float | None) -> float | None:

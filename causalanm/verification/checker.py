@@ -105,12 +105,16 @@ class StructureChecker:
         statements = self._statements(dag) or ()
         return self.tester.judged(statements, self._level).verdict == "rejected"
 
-    def screened(self, dags: Sequence[Dag], progress: Progress | None) -> dict[Dag, float]:
-        """Those of `dags` that are ruled out, with their p-values."""
+    def prepare(self, dags: Sequence[Dag], progress: Progress | None) -> list[list[Statement]]:
+        """The statements of each DAG, all measured in one go."""
         distinct: dict[Statement, Statement] = {}
         implied = [[distinct.setdefault(s, s) for s in self._statements(d) or ()] for d in dags]
         self.tester.prepare(distinct, progress)
-        judgements = (self.tester.judged(own, self._level) for own in implied)
+        return implied
+
+    def screened(self, dags: Sequence[Dag], progress: Progress | None) -> dict[Dag, float]:
+        """Those of `dags` that are ruled out, with their p-values."""
+        judgements = (self.tester.judged(own, self._level) for own in self.prepare(dags, progress))
         return {
             dag: float(each.pvalues.min())
             for dag, each in zip(dags, judgements, strict=True)

@@ -19,7 +19,7 @@ class Inputs:
         self._names = causes - {effect for _, effect in edges}
 
     def _effect(self, change: Change) -> int:
-        return self._judge.fits.nodes.position[change.edge[change.action == "add"]]
+        return self._judge.fits.nodes.position[change.arrow[1]]
 
     def is_plausible(self, change: Change) -> bool:
         """Whether the likelihood alone may vouch for the arrow that `change` draws."""

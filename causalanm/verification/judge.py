@@ -55,6 +55,7 @@ class Judge:
         self.fits, self.options, self.knowledge = fits, options, knowledge
         self.tester = Tester(fits.nodes, options, many_dags=many_dags)
         self._known: dict[Dag, JointTest] = {}
+        self._outright: dict[Dag, Dag | None] = {}
 
     @cached_property
     def checker(self) -> StructureChecker:
@@ -141,10 +142,12 @@ class Judge:
 
     def outright_rival(self, dag: Dag, workers: int | None) -> Dag | None:
         """One that wins whatever the DAG's own test says, as flexible families pass too much."""
-        model = self.model(dag)
-        if (suspects := rivals.flexible_nodes(model)) and self.tester.trusts_likelihood(model):
-            return self._better_rival(model, suspects, workers)
-        return None
+        if dag not in self._outright:
+            model, rival = self.model(dag), None
+            if (suspects := rivals.flexible_nodes(model)) and self.tester.trusts_likelihood(model):
+                rival = self._better_rival(model, suspects, workers)
+            self._outright[dag] = rival
+        return self._outright[dag]
 
     def _rival_to_a_misfit(
         self, model: StructuralModel, joint: JointTest, workers: int | None

@@ -88,15 +88,14 @@ def _estimator(judge: Judge) -> Estimator | None:
 
 
 def _ruled_out(
-    judge: Judge, estimator: Estimator | None, dags: Sequence[Dag], progress: Progress | None
+    judge: Judge, estimator: Estimator, dags: Sequence[Dag], progress: Progress | None
 ) -> Iterator[RankedDag]:
     """The rows that need no resampling, as their DAGs lack a link."""
     pvalues = judge.checker.screened(dags, progress)
-    if estimator:
-        dags = [dag for dag in pvalues if not dag.latent]
-        estimates = estimator.evidence([judge.model(dag).variables for dag in dags])
-        for dag, (joint, pairwise) in zip(dags, estimates, strict=True):
-            yield RankedDag(dag, joint, pairwise, "rejected", 0, "structure", pvalues[dag])
+    dags = [dag for dag in pvalues if not dag.latent]
+    estimates = estimator.evidence([judge.model(dag).variables for dag in dags])
+    for dag, (joint, pairwise) in zip(dags, estimates, strict=True):
+        yield RankedDag(dag, joint, pairwise, "rejected", 0, "structure", pvalues[dag])
 
 
 def _distinct(families: Mapping[Dag, Sequence[Family]]) -> list[Family]:
@@ -120,7 +119,10 @@ def _ranked(
         map_threads(fits.fitted, _distinct(families), threads, advance)
     if not options.strict:
         with progress_bar(progress, "Looking for missing links") as advance:
-            rows = {r.graph: r for r in _ruled_out(judge, estimator, list(families), advance)}
+            if estimator:
+                rows = {r.graph: r for r in _ruled_out(judge, estimator, list(families), advance)}
+            else:
+                judge.checker.prepare(list(families), advance)
     candidates = [dag for dag in families if dag not in rows]
     # Threads share out the DAGs if there are enough, and otherwise each DAG's resamples.
     # A DAG under way holds the comparator's blocks and its draws.

@@ -75,6 +75,11 @@ class Verification(Conclusion):
         return Judge(self.model.fits, self._options, self._knowledge)
 
     @property
+    def fails_a_test(self) -> bool:
+        """Whether the DAG is rejected, or no formula fits it."""
+        return self.rejected or self.reason is not None
+
+    @property
     def rival(self) -> "nx.DiGraph[Any] | None":
         """The DAG with some arrows turned that passes and is decisively better, if one is."""
         return self.rival_graph.to_networkx() if self.rival_graph else None

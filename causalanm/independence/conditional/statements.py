@@ -28,7 +28,7 @@ from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.rows import ROWS_FOR_A_FIT, RowModel
 from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import bootstraps
-from causalanm.resampling.verdicts import Verdict, verdict_of
+from causalanm.resampling.verdicts import Verdict, cutoff, verdict_of
 from causalanm.tables.nodes import Nodes
 
 # Rare levels seldom meet, which makes the observed variance too small. It counts as at least this
@@ -96,9 +96,7 @@ class Findings:
         return float(self.pvalues.min(initial=1))
 
     def testable(self, alpha: float) -> Mask:
-        return max_t_pvalues(np.maximum(self.scores, self.ceilings), self.largest) <= alpha * (
-            1 + 1e-12
-        )
+        return max_t_pvalues(np.maximum(self.scores, self.ceilings), self.largest) <= cutoff(alpha)
 
     def can_reject(self, alpha: float) -> bool:
         return bool(self.testable(alpha).any())

@@ -197,12 +197,12 @@ def plot_orientation(orientation: "Orientation") -> Figure:
     figure.set_layout_engine("constrained")
     for row, cause in enumerate("xy"):
         tests = [test for (own, _), test in orientation.verifications.items() if own == cause]
-        shown = next((test for test in tests if not (test.rejected or test.reason)), tests[-1])
+        shown = next((test for test in tests if not test.fails_a_test), tests[-1])
         (edge,), (left, right) = (
             shown.graph.edges,
             (figure.add_subplot(2, 2, 2 * row + i) for i in (1, 2)),
         )
-        _plot_edge(left, right, shown, edge, RED if shown.rejected or shown.reason else BLUE)
+        _plot_edge(left, right, shown, edge, RED if shown.fails_a_test else BLUE)
         left.set_title(" → ".join(map(_name, edge)), fontsize=10)
         colour = VERDICT_COLOURS[shown.verdict]
         right.set_title(f"{noise_name(shown)}\n{shown.verdict}", fontsize=10, color=colour)
