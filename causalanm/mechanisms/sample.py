@@ -1,12 +1,13 @@
 """The rows on which families and parent sets are compared, with each column's bases."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from causalanm.compute.arrays import Floats, Indices
+from causalanm.compute.ranks import scaled_ranks
 from causalanm.smoothers.entropy import ColumnEntropy
 from causalanm.smoothers.gam import GamFit
 from causalanm.smoothers.jumps import JumpFinder, jump_penalty, with_jumps
@@ -22,6 +23,8 @@ MOST_ROWS = 10_000
 _RARE_OUTLIERS, _FEW_ROWS, _FEWEST_KNOWN_ROWS = 0.02, 0.05, 30
 # Columns whose values and normal scores correlate more than this need only one basis.
 _ONE_BASIS_CORRELATION = 0.995
+# In nats a row: a gain from which the error of a basis can hide what a GAM would add.
+_NEARLY_EXACT = 1.0
 
 
 def _best_gain(functions: Floats, target: Floats) -> float:
@@ -47,6 +50,7 @@ class Sample:
         if len(rows) > MOST_ROWS:
             # Every k-th row could fall in step with a treatment that alternates.
             rows = np.sort(nodes.generator(0, "search").choice(rows, MOST_ROWS, replace=False))
+        self.nodes, self.rows = nodes, rows
         self.n, self.codings, self.values = len(rows), nodes.codings, nodes.values[:, rows]
         self.uniforms = np.array([nodes.uniforms(j)[0, rows] for j in range(len(self.values))])
         self.targets = self.values + [[c.step] for c in self.codings] * (self.uniforms - 0.5)
@@ -68,6 +72,15 @@ class Sample:
 
     def ranks(self, node: int) -> Ranks:
         return self.kept(("ranks", node), lambda: Ranks(self.values[node], self.uniforms[node]))
+
+    @cached_property
+    def rank_correlations(self) -> Floats:
+        """Their sizes, between any two measurements. A discrete column has zeros."""
+        ranks = np.array([scaled_ranks(values) for values in self.values])
+        ranks -= ranks.mean(axis=1, keepdims=True)
+        ranks[[coding.support is not None for coding in self.codings]] = 0
+        ranks /= np.linalg.norm(ranks, axis=1, keepdims=True) + 1e-12
+        return np.abs(ranks @ ranks.T)
 
     def jump_finder(self, node: int) -> JumpFinder | None:
         """None for a column with so few values that its functions can follow any step."""
@@ -102,14 +115,20 @@ class Sample:
             functions = max(functions, ranked, key=lambda f: max(_best_gain(f, t) for t in targets))
         if ranks.coarse or finder is None or not (positions := finder.positions(y)):
             return functions, 0.0
-        # A step, or too little noise to hide the basis' error: the full GAM leads the basis.
         x, jumps = self.values[cause][None], [(0, at) for at in positions]
+        own = self.kept(("entropy", effect), lambda: ColumnEntropy(y))
+
+        def gain_on(basis: Floats) -> float:
+            return float(own.gains(y - y.mean() - basis @ y @ basis / self.n))
+
+        # A skewed effect can mislead the search for steps, and is then fitted better by its ranks.
+        rival = max(gain_on(functions), _best_gain(functions, ranks.scores))
+        stepped = orthonormal([*functions, *(x[0] > at for at in positions)], self.n)
+        if gain_on(stepped) < rival < _NEARLY_EXACT * self.n:
+            return functions, 0.0
+        # A step, or too little noise to hide the basis' error: the full GAM leads the basis.
         fit, terms = with_jumps(partial(GamFit, robust=True), x, y, NO_TERMS, jumps)
         penalty = fit.dof + jump_penalty(self.n) * len(terms.jumps) / 2
-        plain = y - y.mean() - functions @ y @ functions / self.n
-        own = ColumnEntropy(y)
-        # A skewed effect can mislead the search for steps, and is then fitted better by its ranks.
-        rival = max(float(own.gains(plain)), _best_gain(functions, ranks.scores))
         if own.gains(fit.residuals) - penalty < rival:
             return functions, 0.0
         return orthonormal([y - fit.residuals, *functions], self.n), penalty

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Indices, Mask
 from causalanm.mechanisms.form import Form, Scale
-from causalanm.mechanisms.promise import leading_functions, promise
 from causalanm.smoothers.entropy import ColumnEntropy, entropy
 from causalanm.smoothers.humps import flatness
 from causalanm.smoothers.location_scale import spread_scores
@@ -32,10 +31,10 @@ _FINAL_LINK_PENALTY, _FINAL_SPREAD_PENALTY = 2.5, 2.0
 _PAIR_PENALTY, _PER_PRODUCT, _MOST_PAIRS = 2.5, 0.7, 6
 # In median absolute residuals: larger ones count as this.
 _CAP = 4.0
-# A column that correlates this much with its normal scores ranks parent sets as they do.
-_NEARLY_NORMAL = 0.985
 # Noise is two branches if its `flatness` is below this; that of uniform noise is 1.8.
 _BRANCHING = 1.6
+# As a share of a sum of squares: far above the error of single precision.
+_ROUNDING = 1e-8
 _KNOTS, _DRAWS, _ROUNDS, _FINAL_ROUNDS = 8, 2, 2, 8
 _SPREAD_FUNCTIONS, _WIDEST_LOG_SPREAD = 4, 3.0
 
@@ -67,13 +66,6 @@ class Regressors:
     def spread(self) -> SeriesFits:
         short = [each[:_SPREAD_FUNCTIONS] for each in self._functions]
         return SeriesFits(short, self.n, interactions=False)
-
-    def promise(self, sets: Indices, scored: Scored) -> Floats:
-        return promise(self._leading, sets, scored.fitted, scored.residuals)
-
-    @cached_property
-    def _leading(self) -> NDArray[np.float32]:
-        return leading_functions(self._functions, self.n)
 
     def further_pairs(self, residuals: Floats, pairs: Sequence[Pair]) -> list[Pair]:
         """The pairs of all the candidates whose products explain some of `residuals`.
@@ -134,10 +126,11 @@ class _Smoother:
 def _with_link(regressors: Regressors, sets: Indices, scored: Scored) -> Scored:
     """Tukey's one degree of freedom: the square of the fit, less what the curves make of it."""
     index = scored.fitted - scored.fitted.mean(axis=1, keepdims=True)
-    square = regressors.mean.fit(
-        sets, index * index, additive=True, like=scored.lengths + 2
-    ).residuals
-    slope = np.sum(square * scored.residuals, axis=1) / (np.sum(square * square, axis=1) + 1e-20)
+    whole = index * index
+    square = regressors.mean.fit(sets, whole, additive=True, like=scored.lengths + 2).residuals
+    # If the curves follow the square, its residuals are rounding error, which betrays the node.
+    size = np.sum(square * square, axis=1) + _ROUNDING * np.sum(whole * whole + 1, axis=1)
+    slope = np.sum(square * scored.residuals, axis=1) / size
     bend = slope[:, None] * square
     residuals = scored.residuals - bend
     gain = regressors.n * (entropy(scored.residuals) - entropy(residuals))
@@ -246,24 +239,6 @@ class OrderedScores:
         y = self._plain["identity"][0]
         fit = self._regressors.mean.fit(sets, y, robust=True)
         return len(y) * (entropy(y) - entropy(fit.residuals)) - fit.penalties
-
-    def first_look(self, sets: Indices) -> tuple[Floats, Floats]:
-        """A quick gain, which tells whether each parent is of use, and what families may add."""
-        if "identity" not in self._plain or self._ranks.coarse:
-            quick = [self.on_plain_scale(sets, "identity")] if self._plain else []
-            gains = np.max([each.gains for each in (*quick, self.on_normal_scores(sets))], axis=0)
-            return gains, np.full(len(sets), np.inf)
-        looks = [self.on_plain_scale(sets, "identity")]
-        looks += [] if self._nearly_normal else [self.on_normal_scores(sets)]
-        gains = np.max([look.gains for look in looks], axis=0)
-        hopes = [look.gains + self._regressors.promise(sets, look) for look in looks]
-        return gains, np.max(hopes, axis=0) - gains
-
-    @cached_property
-    def _nearly_normal(self) -> bool:
-        return bool(
-            np.corrcoef(self._plain["identity"][0], self._ranks.scores)[0, 1] > _NEARLY_NORMAL
-        )
 
     def on_every_scale(self, sets: Indices) -> Iterator[Scored]:
         """Simplest first, each with a link and a spread where those earn their penalty."""

@@ -1,5 +1,6 @@
 """The best family of one node for each parent set, as the search and the verification share it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from causalanm.compute.arrays import Floats, Indices, Mask
-from causalanm.mechanisms.counts import could_be_counts, count_gain
+from causalanm.mechanisms.counts import could_be_counts, count_gain, most_count_gain
 from causalanm.mechanisms.discrete import MOST_CHOICES, splits
 from causalanm.mechanisms.form import Form, Scale
 from causalanm.mechanisms.sample import Sample
@@ -39,6 +40,10 @@ _MARGIN_OVER_HUMPS = 12.0
 # The products of all pairs of more candidates than this would outgrow the memory.
 _MOST_INTERACTING = 30
 _BATCH_CELLS = 100_000
+# For a rough gain: the contrasts of a discrete node, and the share of each tail that is drawn in.
+_MOST_CONTRASTS, _CLIPPED = 8, 0.005
+# A column that correlates this much with its normal scores ranks parent sets as they do.
+_NEARLY_NORMAL = 0.99
 
 
 def _simplest_scale(scores: OrderedScores, sets: Indices, coding: Coding) -> Scored:
@@ -129,45 +134,67 @@ class Selection:
         rest = self._ranks.levels != self._lump
         return self._scores(np.ones_like(rest), rest), self._scores(rest)
 
-    def _table_gains(self, sets: Indices) -> Floats:
-        """A free chance for each level in each cell of discrete parents, which fits any gate."""
-        sample, ranks, gains = self._sample, self._ranks, np.full(len(sets), -np.inf)
+    def _tables(self, sets: Indices) -> tuple[Floats, Floats, Floats]:
+        """The gain of a free chance for each level in each cell of discrete parents.
+
+        Also how many more chances that takes, in all cells and in those with rows. A continuous
+        parent would take infinitely many.
+        """
+        sample, ranks = self._sample, self._ranks
+        gains, n_seen = np.full(len(sets), ranks.own_loss), np.zeros(len(sets))
+        n_chances = np.full(len(sets), np.inf)
         for number, parents in enumerate(self._candidates[sets].tolist()):
             if all(sample.codings[parent].support is not None for parent in parents):
-                theirs = [sample.ranks(parent) for parent in parents]
-                n_cells = float(np.prod([len(each.counts) for each in theirs], dtype=float))
-                if n_cells <= sample.n:
-                    shape = [len(each.counts) for each in (*theirs, ranks)]
-                    cells = np.ravel_multi_index([each.levels for each in (*theirs, ranks)], shape)
-                    table = np.bincount(cells, minlength=int(np.prod(shape))).reshape(-1, shape[-1])
+                columns = [*map(sample.ranks, parents), ranks]
+                shape = [len(each.counts) for each in columns]
+                if (n_cells := math.prod(shape[:-1])) <= sample.n:
+                    cells = np.ravel_multi_index([each.levels for each in columns], shape)
+                    table = np.bincount(cells, minlength=math.prod(shape)).reshape(-1, shape[-1])
                     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
-                    loss = -np.sum(table * np.log(shares + (table == 0)))
-                    free = (n_cells - 1) * (shape[-1] - 1)
-                    gains[number] = ranks.own_loss - loss - _CELL_PENALTY * free
-        return gains
+                    gains[number] += np.sum(table * np.log(shares + (table == 0)))
+                    n_chances[number] = (n_cells - 1) * (shape[-1] - 1)
+                    n_seen[number] = np.count_nonzero(table) - table.any(axis=1).sum()
+        return gains, n_chances, n_seen
 
-    def _gains(self, sets: Indices, thorough: bool) -> Floats:
-        promise = np.zeros(len(sets))
+    def _table_gains(self, sets: Indices) -> Floats:
+        """A table fits any gate."""
+        gains, n_chances, _ = self._tables(sets)
+        return gains - _CELL_PENALTY * n_chances
 
-        def of(scores: OrderedScores) -> Floats:
-            if thorough:
-                return scores.gains(sets)
-            gains, more = scores.first_look(sets)
-            np.maximum(promise, more, out=promise)
-            return gains
-
+    def _gains(self, sets: Indices) -> Floats:
         if not (self._flexible or self._discrete) and self._ordered:
-            return np.array([self._ordered.additive_gains(sets), promise])
-        options = [of(self._ordered)] if self._ordered else []
+            return self._ordered.additive_gains(sets)
+        options = [self._ordered.gains(sets)] if self._ordered else []
         if self._discrete:
-            options += [sum(map(of, self._halvings), np.zeros(len(sets))), self._table_gains(sets)]
+            halvings = sum((each.gains(sets) for each in self._halvings), np.zeros(len(sets)))
+            options += [halvings, self._table_gains(sets)]
         if self._lump is not None:
-            options.append(of(self._hurdle[0]) + of(self._hurdle[1]) - _HURDLE_PENALTY)
+            gate, rest = self._hurdle
+            options.append(gate.gains(sets) + rest.gains(sets) - _HURDLE_PENALTY)
         gains = np.max(options, axis=0) - self._penalties[sets].sum(axis=1)
-        if thorough and self._flexible and not self._discrete:
+        if self._flexible and not self._discrete:
             parents = map(tuple, self._candidates[sets].tolist())
             gains = np.array(list(map(self._with_costly_families, parents, gains.tolist())))
-        return np.array([gains, promise])
+        return np.asarray(gains, np.float64)
+
+    @cached_property
+    def _rough_targets(self) -> list[Floats]:
+        y, scores = self._sample.targets[self._node], self._ranks.mean_scores
+        if not self._ranks.coarse and np.corrcoef(y, scores)[0, 1] > _NEARLY_NORMAL:
+            return [y]
+        return [y.clip(*np.quantile(y, [_CLIPPED, 1 - _CLIPPED])), scores]
+
+    def _rough_gains(self, sets: Indices) -> Floats:
+        fits, sample = self._regressors.mean, self._sample
+        if self._discrete:
+            contrasts = sample.functions(self._node)[:_MOST_CONTRASTS]
+            linear = sum(fits.gaussian_gains(sets, each) for each in contrasts)
+            # Least squares overrates a gate, which can gain no more than its table does.
+            most, n_chances, n_seen = self._tables(sets)
+            options = [np.minimum(linear, most - n_seen / 2), most - _CELL_PENALTY * n_chances]
+        else:
+            options = [fits.gaussian_gains(sets, each) for each in self._rough_targets]
+        return np.asarray(np.max(options, axis=0) - self._penalties[sets].sum(axis=1), np.float64)
 
     def _with_costly_families(self, parents: Parents, quick: float) -> float:
         """The series fits miss these, and a reversed edge would gain by that."""
@@ -175,7 +202,7 @@ class Selection:
         if len(parents) == 1 and sample.codings[parents[0]].support is not None:
             # With a law of its own in each level, by Bayes' rule, the gain is that of the reverse.
             return max(quick, gain(sample, parents[0], (node,), flexible=True) - _STRATA_PENALTY)
-        if quick < _STRONG * sample.n or not self._could_be_counts:
+        if not _STRONG * sample.n < quick < self._most_as_counts:
             return quick
         theirs = [sample.codings[parent] for parent in parents]
         features = stacked_features(theirs, sample.values[list(parents)], sample.n)
@@ -183,20 +210,21 @@ class Selection:
         return max(quick, count_gain(features, counts, sample.uniforms[node]))
 
     @cached_property
-    def _could_be_counts(self) -> bool:
-        return could_be_counts(self._sample.values[self._node], self._coding)
+    def _most_as_counts(self) -> float:
+        values, uniforms = self._sample.values[self._node], self._sample.uniforms[self._node]
+        if not could_be_counts(values, self._coding):
+            return -math.inf
+        return most_count_gain(self._coding.restore(values), uniforms)
 
-    def gains(self, sets: Sequence[Parents], *, thorough: bool) -> Floats:
-        """Two rows, for sets of one size: their gains, and what families not tried may add.
-
-        Unless `thorough`, only the quickest families are tried.
-        """
-        size, step = len(sets[0]), max(1, _BATCH_CELLS // self._sample.n)
-        if not size or len(self._ranks.counts) < 2:
-            return np.zeros((2, len(sets)))
+    def gains(self, sets: Sequence[Parents], *, roughly: bool = False) -> Floats:
+        """Of sets of one size. `roughly` is by least squares alone, at a twentieth of the cost."""
+        if not sets[0] or len(self._ranks.counts) < 2:
+            return np.zeros(len(sets))
         local = np.searchsorted(self._candidates, np.array(sets, np.intp))
-        starts = range(0, len(sets), step)
-        return np.hstack([self._gains(local[i : i + step], thorough) for i in starts])
+        if roughly:
+            return self._rough_gains(local)
+        step = max(1, _BATCH_CELLS // self._sample.n)
+        return np.hstack([self._gains(local[i : i + step]) for i in range(0, len(sets), step)])
 
     def noise(self, parents: Parents) -> tuple[Floats, Floats]:
         """A continuous node's fitted values and residuals, in the simplest family that fits."""
@@ -280,6 +308,11 @@ def gain(sample: Sample, node: int, parents: Parents, *, flexible: bool) -> floa
 
     def compute() -> float:
         selection = Selection(sample, node, parents, flexible=flexible)
-        return float(selection.gains([parents], thorough=True)[0, 0])
+        return float(selection.gains([parents])[0])
 
     return sample.kept(("gain", node, parents, flexible), compute) if parents else 0.0
+
+
+def keep_gain(sample: Sample, node: int, parents: Parents, flexible: bool, value: float) -> None:
+    """Spare `gain` the work, for a set that was scored in a batch."""
+    sample.kept(("gain", node, parents, flexible), lambda: value)

@@ -1,6 +1,6 @@
 """The longer notes that go with a verdict. The statistics decide when each applies."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 
 from causalanm.errors import listing
 from causalanm.reporting.wording import format_pvalue
@@ -125,4 +125,12 @@ def untested(n_untested: int, n_statements: int) -> str:
     return (
         f"{which} could not be tested, as even a strong link would not have shown. The rows or "
         "groups are too few for what is given, or the given columns almost fix the two."
+    )
+
+
+def readings_of_one_quantity(members: Sequence[Hashable], leader: Hashable) -> str:
+    return (
+        f"The columns {listing(members)} move together like noisy readings of one quantity, and "
+        f"none of them explains the others' links. {leader!r} stands for that quantity, but any of "
+        "them, or something unmeasured, may be the cause."
     )

@@ -15,54 +15,85 @@ from causalanm.reporting.wording import (
 )
 
 if TYPE_CHECKING:
-    from causalanm.search.discovery import Discovery
+    from causalanm.graphs.dag import Edge
+    from causalanm.search.discovery import Discovery, EdgeFinding
     from causalanm.search.orientation import Orientation
 
 _METHODS = {
-    "exact": "exact search for the best score",
-    "local": "local search for the best score",
+    "exact": "exact search for the best order",
+    "local": "local search for the best order",
     "resit": "RESIT",
+}
+_GROUNDS = {"knowledge": "knowledge", "collider": "a collider", "noise": "its noise"}
+_MEANINGS = {
+    "collider": "In a collider, two causes are unrelated until their common effect is held fixed.",
+    "noise": "Noise settles an edge if only that direction explains the scatter well, provided "
+    "that nothing unmeasured drives both ends.",
 }
 # Edges outside the DAG are listed if at least this share of the subsamples has them.
 _NOTABLE_SHARE = 0.3
 
 
+def _edge_cells(edge: "Edge", finding: "EdgeFinding") -> list[str]:
+    strength = f"{finding.strength:.2f}"
+    if finding.ground is None:
+        return [" -- ".join(map(quote, edge)), strength, f"undecided, leans {write_path(edge)}"]
+    direction = f"settled by {_GROUNDS[finding.ground]}"
+    if finding.follows_from:
+        direction = f"settled, as it follows from {write_path(finding.follows_from)}"
+    return [write_path(edge), strength, direction]
+
+
 def _edge_table(result: "Discovery") -> Table:
-    # The score's margin settles nothing if the model that it assumes does not fit.
-    checked = result.verification
-    settled = "favoured" if checked and checked.fails_a_test else "settled"
     rows = []
     for edge in dict.fromkeys([*result.graph.edges, *result.stability]):
         share = result.support(edge)
-        if edge in result.undecided:
-            cells = [" -- ".join(map(quote, edge)), "undecided"]
-        elif edge in result.graph.edges:
-            cells = [write_path(edge), settled]
+        if edge in result.edges:
+            cells = _edge_cells(edge, result.edges[edge])
         elif share >= _NOTABLE_SHARE and edge[::-1] not in result.undecided:
-            cells = [write_path(edge), "not in the DAG"]
+            cells = [write_path(edge), "", "not in the DAG"]
         else:
             continue
         rows.append([*cells, f"{share:.0%}"] if result.n_subsamples else cells)
     if not rows:
         return Table([["(no edges)"]], indented=True)
-    header = ["edge", "direction"]
+    header = ["edge", "strength", "direction"]
     if result.n_subsamples:
         header.append(f"in {result.n_subsamples} halves")
-    return Table(rows, header=header, align="<<", indented=True)
+    return Table(rows, header=header, align="<><", indented=True)
+
+
+def _key(result: "Discovery") -> list[Block]:
+    grounds = {finding.ground for finding in result.edges.values() if not finding.follows_from}
+    meanings = [meaning for ground, meaning in _MEANINGS.items() if ground in grounds]
+    strength = "Strength runs from 0 to 1, like a correlation with the other causes held fixed."
+    return [Paragraph(" ".join([strength, *meanings]))] if grounds else []
 
 
 def _discovery_advice(result: "Discovery") -> str:
+    settle = " Settle the undecided edges with subject knowledge or an experiment."
+    return _advice_on_the_verdict(result) + (settle if result.undecided else "")
+
+
+def _advice_on_the_verdict(result: "Discovery") -> str:
     if result.verification is None:
         return "This DAG has not been tested. Verify it before you rely on it."
-    if result.verification.reason in ("structure", "direction"):
+    if result.verification.reason == "structure":
         return (
-            "Even the best DAG that the search found is rejected. Treat the edges as leads and not "
-            "as findings, and verify this DAG for a diagnosis of what to change."
+            "Even the best DAG that the search found lacks a link, which may be a hidden common "
+            "cause. Treat the edges of the columns named above as leads and not as findings, and "
+            "verify this DAG for a diagnosis of what to change."
+        )
+    if result.verification.reason == "direction":
+        return (
+            "The DAG that the search found is rejected for some of its arrows. Treat those as "
+            "leads and not as findings, and verify this DAG for a diagnosis of what to change."
         )
     if result.verification.reason == "form":
         return (
-            "Treat the directions as leads and not as findings: the search rests on formulas that "
-            f"do not fit. This can mean that {other_causes(result.verification.noise)}."
+            "No missing link was found, but some node's formula does not fit. This can mean that "
+            f"{other_causes(result.verification.noise)}. No edge counts as settled by a formula "
+            "that was seen to fail."
         )
     if result.verification.rejected:
         return (
@@ -72,13 +103,10 @@ def _discovery_advice(result: "Discovery") -> str:
         )
     if result.verification.verdict == "inconclusive":
         return "These data cannot settle whether this DAG fits. Act on the note above."
-    advice = (
+    return (
         "The data are consistent with this DAG, but a p-value after a search is optimistic. "
         "Use it as a working model, and confirm it on fresh data."
     )
-    if result.undecided:
-        advice += " Settle the undecided edges with subject knowledge or an experiment."
-    return advice
 
 
 def discovery_report(result: "Discovery") -> list[Block]:
@@ -87,7 +115,7 @@ def discovery_report(result: "Discovery") -> list[Block]:
         f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(result.graph.nodes)} "
         f"variables, found on {result.n_rows:,} rows by {_METHODS[result.method]}."
     )
-    blocks: list[Block] = [title, _edge_table(result), Figure(result.plot)]
+    blocks: list[Block] = [title, _edge_table(result), *_key(result), Figure(result.plot)]
     if result.verification:
         if result.verification.noise == "auto":
             blocks += fitted_blocks(result.verification.model)

@@ -87,6 +87,9 @@ def _structure_advice(check: "StructureCheck") -> str:
 
 
 def structure_report(check: "StructureCheck") -> list[Block]:
+    if not check.statements and check.verdict == "inconclusive":
+        advice = "Check a part of this DAG at a time."
+        return [dag_line(check.graph), *closing(check.notes, advice)]
     if not check.statements:
         nothing = (
             "This DAG implies no independence, as no set of columns separates any two of its "

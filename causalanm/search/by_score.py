@@ -1,22 +1,35 @@
-"""The DAG of least cost."""
+"""The DAG of least cost. A rough score proposes parent sets, and the full one decides."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import combinations, islice
+
+import numpy as np
 
 from causalanm.compute.threads import Progress, map_threads
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.mechanisms.sample import Sample
-from causalanm.mechanisms.selection import SETTLING_MARGIN, Parents, settling_margin
+from causalanm.mechanisms.selection import Parents
+from causalanm.search.evidence import Dependences
 from causalanm.search.exact import ExactOrder
 from causalanm.search.local import LocalOrder
-from causalanm.search.parent_sets import ParentSets, mask_of, screen
+from causalanm.search.parent_sets import ParentSets
+from causalanm.search.penalties import BARRED, edge_penalty
+from causalanm.search.pruning import idle_edges
+from causalanm.search.readings import proxy_penalties, reading_groups
+from causalanm.search.screening import screen
+from causalanm.search.shortlist import Shortlist, mask_of
 
 MOST_NODES_EXACTLY = 15
-# The sizes of parent set scored in full, and the useful sets of each larger size that are extended.
-_EXACT_REACH, _SCREENED_REACH = (3, 250), (1, 40)
-_MOST_REFINEMENTS = 5
-# In nats: how far a DAG may seem to trail the best, and still be scored in all families.
+# Up to so many nodes, every parent set is scored in all families.
+_MOST_NODES_IN_FULL = 4
+# The sizes of parent set that all get a look, and the useful sets of each larger size extended.
+_WIDE_REACH, _SCREENED_REACH = (2, 30), (1, 10)
+_ROUGH_ROUNDS, _MOST_ROUNDS, _MOST_PRUNINGS = 2, 12, 6
+# In nats: how far a DAG may seem to trail the best, and its sets still be scored in all families.
 _REACH, _REACH_PER_ROW = 20.0, 0.03
+_MOST_NEAR, _MOST_RUNNERS_UP = 10, 2
 
 
 class ScoreSearch:
@@ -26,14 +39,16 @@ class ScoreSearch:
         self,
         sample: Sample,
         knowledge: Knowledge,
+        tests: Dependences,
         workers: int,
         flexible: bool = True,
         progress: Progress | None = None,
     ) -> None:
-        nodes = range(len(sample.values))
-        self._sample, self._flexible = sample, flexible
+        self._sample, self._nodes = sample, range(len(sample.values))
+        nodes = self._nodes
+        self._for_nodes = partial(map_threads, items=nodes, workers=workers, progress=progress)
         self.exact = len(nodes) <= MOST_NODES_EXACTLY
-        self.sets = sets = [
+        self.sets = [
             ParentSets(
                 sample,
                 node,
@@ -43,62 +58,111 @@ class ScoreSearch:
             )
             for node in nodes
         ]
-        self._solution: ExactOrder | LocalOrder
-        if self.exact:
-            map_threads(
-                lambda own: own.explore(own.allowed, *_EXACT_REACH, lazy=True),
-                sets,
-                workers,
-                progress,
-            )
-            self._solution = self._sharpened(workers)
-            return
-        start = Dag(tuple(nodes), knowledge.required).causal_order()
-        map_threads(
-            lambda n: sets[n].explore(screen(sample, n, sets[n].allowed), *_SCREENED_REACH),
-            nodes,
-            workers,
-            progress,
-        )
-        self._solution = LocalOrder(sets, sorted(nodes, key=start.index))
-        for _ in range(_MOST_REFINEMENTS):
-            parents = self.parents
-            map_threads(partial(self._refine, sample, parents), nodes, workers, progress)
-            self._solution = LocalOrder(sets, self.order)
-            if self.parents == parents:
+        self.order = sorted(nodes, key=Dag(tuple(nodes), knowledge.required).causal_order().index)
+        self.penalty, self._surcharges = edge_penalty(len(nodes)), np.zeros((len(nodes),) * 2)
+        self._for_nodes(self._explore_widely)
+        self._solve(roughly=True, kick=False)
+        self.readings = reading_groups(sample, self.parents, knowledge) if flexible else []
+        self._surcharges += proxy_penalties(sample, self.readings)
+        for _ in range(_ROUGH_ROUNDS):
+            self.penalty = edge_penalty(len(nodes), sum(map(len, self.parents.values())))
+            self._for_nodes(self._explore_nearby)
+            self._solve(roughly=True)
+        self._for_nodes(self._score_first)
+        self._solve()
+        self._improve()
+        noisy = {member for group in self.readings for member in group.members}
+        for _ in range(_MOST_PRUNINGS if flexible else 0):
+            if not (
+                idle := idle_edges(sample, self.parents, self._best_among, noisy, knowledge, tests)
+            ):
                 break
+            for pair in idle:
+                self._surcharges[pair] = self._surcharges[pair[::-1]] = BARRED * sample.n
+            self._solve()
+            self._improve()
 
-    def _sharpened(self, workers: int) -> ExactOrder:
-        """The best order, once every parent set that comes near it is scored in all families."""
-        reach = _REACH + _REACH_PER_ROW * self._sample.n
-        while True:
-            solution = ExactOrder(self.sets)
-            due = [(own, solution.allowances(node) + reach) for node, own in enumerate(self.sets)]
-            if not any(map_threads(lambda each: each[0].sharpen(each[1], reach / 2), due, workers)):
-                return solution
+    def _improve(self) -> None:
+        """Score the sets near the best DAG, until that has stood or merely tied for a round."""
+        stalled = 0
+        for _ in range(_MOST_ROUNDS):
+            if stalled > 1 or not any(self._for_nodes(self._score_nearby)):
+                break
+            parents, cost = self.parents, self._cost
+            self._solve()
+            stalled = 0 if self._cost < cost - 1 else stalled + 1 + (self.parents == parents)
 
-    def _refine(self, sample: Sample, parents: dict[int, Parents], node: int) -> None:
-        """A node's effects crowd out its causes in a screen of all nodes, so look again.
+    def _solve(self, *, roughly: bool = False, kick: bool = True) -> None:
+        lists = [self._shortlist(node, roughly) for node in self._nodes]
+        self._solution = (
+            ExactOrder(lists) if self.exact else LocalOrder(lists, self.order, kick=kick)
+        )
+        self.order = order = self._solution.order
+        self._earlier = {node: order[:place] for place, node in enumerate(order)}
+        best = {node: lists[node].best(mask_of(self._earlier[node])) for node in order}
+        self.parents = {node: parents for node, (_, parents) in best.items()}
+        self._cost = sum(cost for cost, _ in best.values())
 
-        First among its predecessors, then at the sets that it would need if an edge were turned.
-        """
-        own, earlier = self.sets[node], set(self.order[: self.order.index(node)])
-        pools = [{*screen(sample, node, [n for n in own.allowed if n in earlier]), *parents[node]}]
-        for other, theirs in parents.items():
-            if node in theirs or other in parents[node]:
-                pools.append({*parents[node], other, *theirs})
-        for pool in pools:
-            own.explore(pool.intersection(own.allowed), *_SCREENED_REACH)
+    def _shortlist(self, node: int, roughly: bool) -> Shortlist:
+        penalties = (self.penalty + self._surcharges[:, node]).tolist()
+        return self.sets[node].shortlist(penalties, roughly=roughly)
 
-    @property
-    def order(self) -> list[int]:
-        return self._solution.order
+    def _explore_widely(self, node: int) -> None:
+        own = self.sets[node]
+        if self.exact:
+            own.explore([own.allowed], *_WIDE_REACH)
+        else:
+            own.explore([screen(self._sample, node, own.allowed)], *_SCREENED_REACH)
 
-    @property
-    def parents(self) -> dict[int, Parents]:
-        return {n: self.sets[n].best(mask_of(self.order[:i]))[1] for i, n in enumerate(self.order)}
+    def _turned_pools(self, node: int) -> dict[int, set[int]]:
+        """By neighbour, what the node could have for parents if the edge between them were turned."""
+        own = self.parents[node]
+        return {
+            other: {*own, *theirs, other} - {other if other in own else node}
+            for other, theirs in self.parents.items()
+            if node in theirs or other in own
+        }
 
-    def is_settled(self, cause: int, effect: int, inflation: float = 1.0) -> bool:
-        """`inflation` rows are worth one independent row."""
-        margin = settling_margin(self._sample, cause) if self._flexible else SETTLING_MARGIN
-        return self._solution.is_settled(cause, effect, margin * inflation)
+    def _explore_nearby(self, node: int) -> None:
+        """A node's effects crowd out its causes among all nodes, so look at its predecessors."""
+        own = self.sets[node]
+        earlier = [n for n in own.completed(self._earlier[node]) if not self._surcharges[n, node]]
+        earlier = earlier if self.exact else screen(self._sample, node, earlier)
+        own.explore(
+            [[*earlier, *self.parents[node]], *self._turned_pools(node).values()], *_SCREENED_REACH
+        )
+
+    def _best_among(self, node: int, columns: list[int]) -> Parents:
+        self.sets[node].explore([pool := screen(self._sample, node, columns)], *_SCREENED_REACH)
+        return self._shortlist(node, roughly=True).best(mask_of(pool))[1]
+
+    def _nearby(self, node: int) -> Iterator[Iterable[int]]:
+        rough, parents = self._shortlist(node, roughly=True), self.parents[node]
+        yield from ((), parents)
+        yield from (set(parents) - {parent} for parent in parents)
+        runners_up = islice(rough.within(mask_of(self._earlier[node])), _MOST_RUNNERS_UP)
+        yield from (each for *_, each in runners_up)
+        for other, pool in self._turned_pools(node).items():
+            sets = (each for *_, each in rough.within(mask_of(pool)))
+            yield next((each for each in sets if other in each or other in parents), ())
+
+    def _score_first(self, node: int) -> None:
+        own, sets = self.sets[node], list(self._nearby(node))
+        if len(self._nodes) <= _MOST_NODES_IN_FULL:
+            sets += [each for size in self._nodes for each in combinations(own.allowed, size)]
+        elif isinstance(self._solution, ExactOrder):
+            allowances, rough = self._solution.allowances(node), self._shortlist(node, roughly=True)
+            near = sorted((cost - allowances[mask], each) for cost, mask, each in rough.entries)
+            reach = _REACH + _REACH_PER_ROW * self._sample.n
+            sets += [each for excess, each in near[:_MOST_NEAR] if excess < reach]
+        own.score(sets)
+
+    def _score_nearby(self, node: int) -> bool:
+        self._explore_nearby(node)
+        own, parents = self.sets[node], self.parents[node]
+        grown = [(*parents, other) for other in own.suspects(parents, self._earlier[node])]
+        return own.score([*self._nearby(node), *grown])
+
+    def lead(self, cause: int, effect: int) -> float:
+        """In nats, by how much the DAG beats the best one found with `effect` before `cause`."""
+        return self._solution.lead(cause, effect)

@@ -10,7 +10,7 @@ from causalanm.graphs.knowledge import Knowledge
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import Parents
 from causalanm.resampling.groups import Grouping
-from causalanm.search.parent_sets import edge_penalty
+from causalanm.search.penalties import edge_penalty
 from causalanm.smoothers.series import COEFFICIENT_PENALTY
 
 _MOST_LAGS, _ROWS_PER_LAG = 12, 15

@@ -1,7 +1,8 @@
 """The public searches."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -11,21 +12,25 @@ from numpy.typing import NDArray
 from causalanm.compute.jobs import map_jobs
 from causalanm.compute.limits import check_fits, check_search
 from causalanm.compute.progress import progress_bar
-from causalanm.compute.threads import serial_blas
+from causalanm.compute.threads import Progress, serial_blas
 from causalanm.errors import InputError, check_whole
-from causalanm.graphs.dag import Dag
+from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
 from causalanm.mechanisms.choice import is_default
 from causalanm.mechanisms.sample import MOST_ROWS, Sample
 from causalanm.mechanisms.selection import Parents
+from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.notes import readings_of_one_quantity
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.search import sinks
 from causalanm.search.by_score import MOST_NODES_EXACTLY, ScoreSearch
 from causalanm.search.dependent_rows import ParentChoice
-from causalanm.search.discovery import Discovery
+from causalanm.search.discovery import Discovery, EdgeFinding
+from causalanm.search.evidence import Dependences, strength
+from causalanm.search.grounds import Grounds
 from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.tables.nodes import Nodes
@@ -78,6 +83,14 @@ def _edges_in_half(
     return _edges(search(sample), sample, known, independent)
 
 
+def _by_score(
+    known: Knowledge, options: Options, sample: Sample, progress: Progress | None = None
+) -> ScoreSearch:
+    tests = Dependences(sample, options.rows, options.plan)
+    flexible = options.noise == "auto"
+    return ScoreSearch(sample, known, tests, options.plan.workers, flexible, progress)
+
+
 def _search(
     method: str,
     table: Table,
@@ -103,11 +116,11 @@ def _search(
     n_candidates = len(names) if method == "resit" else MOST_NODES_EXACTLY
     check_search([coding.n_features for coding in nodes.codings], n_candidates)
     known = by_name.renamed(nodes.position.__getitem__)
-    by_score = partial(
-        ScoreSearch, knowledge=known, workers=plan.workers, flexible=options.noise == "auto"
-    )
+    by_score = partial(_by_score, known, options)
     search: Callable[..., _Search] = by_score
-    alone: Callable[[Sample], _Search] = partial(by_score, workers=1)
+    alone: Callable[[Sample], _Search] = partial(
+        _by_score, known, replace(options, plan=replace(plan, workers=1))
+    )
     if method == "resit":
         quick = options.noise != "location-scale" and is_default(options.regressor)
         search = alone = partial(
@@ -139,10 +152,13 @@ def _search(
     if (n_used := sample.values.shape[1]) < n_rows:
         which = "drawn at random" if n_used == MOST_ROWS else "leaving out those with unknown cells"
         notes += (f"The search used {n_used:,} of the rows, {which}.",)
-    scored = found if isinstance(found, ScoreSearch) else None
+    scored, order = found if isinstance(found, ScoreSearch) else None, found.order
+    for leader, members, _ in scored.readings if scored else ():
+        alike = [name for name in nodes.table_order if nodes.position[name] in members]
+        notes += (readings_of_one_quantity(alike, names[leader]),)
     return Discovery(
         graph=graph,
-        order=tuple(names[node] for node in found.order),
+        order=tuple(names[node] for node in order),
         method=method if scored is None else "exact" if scored.exact else "local",
         n_rows=n_rows,
         notes=notes,
@@ -151,38 +167,40 @@ def _search(
         else None,
         stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
         n_subsamples=int(stability),
-        _undecided=partial(
-            _undecided,
-            scored,
-            partial(by_score, sample),
-            known,
-            nodes,
-            graph,
-            None if independent else sample,
-        ),
+        _judged=partial(_judged, scored, order, graph, fits, known, options, independent),
     )
 
 
-def _undecided(
+def _judged(
     scored: ScoreSearch | None,
-    run: Callable[[], ScoreSearch],
-    known: Knowledge,
-    nodes: Nodes,
+    order: Sequence[int],
     graph: Dag,
-    dependent: Sample | None,
-) -> list[Any]:
-    """Knowledge settles an edge whose reverse it rules out. The score must settle the others."""
+    fits: FitCache,
+    known: Knowledge,
+    options: Options,
+    independent: bool,
+) -> dict[Edge, EdgeFinding]:
+    sample, names, families = fits.sample, fits.nodes.names, dict(fits.nodes.families(graph))
+    parents, inflation = {node: families[node] for node in order}, 1.0
+    tests = Dependences(sample, options.rows, options.plan)
+
+    def named(edge: tuple[int, int]) -> Edge:
+        return names[edge[0]], names[edge[1]]
+
     with serial_blas():
-        search, inflation = scored or run(), 1.0
-        if dependent is not None:
-            choice = _parent_choice(dependent)
-            inflation = float(np.mean([choice.inflation(*each) for each in nodes.families(graph)]))
-
-    def is_settled(cause: int, effect: int) -> bool:
-        by_knowledge = not known.allows_turning((cause, effect))
-        return by_knowledge or search.is_settled(cause, effect, inflation)
-
-    return [edge for edge in graph.edges if not is_settled(*map(nodes.position.__getitem__, edge))]
+        search = scored or _by_score(known, options, sample)
+        if not independent:
+            choice = _parent_choice(sample)
+            inflation = float(np.mean([choice.inflation(*each) for each in parents.items()]))
+        workers = options.plan.workers
+        grounds = Grounds(parents, search, fits, known, tests, inflation, workers).found
+        findings = {}
+        for node, own in parents.items():
+            for edge in ((parent, node) for parent in own):
+                kind, through = grounds.get(edge, (None, None))
+                size = strength(sample, edge, own, flexible=not options.strict)
+                findings[named(edge)] = EdgeFinding(size, kind, through and named(through))
+    return {edge: findings[edge] for edge in graph.edges}
 
 
 def discover(

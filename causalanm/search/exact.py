@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalanm.compute.arrays import Floats
-from causalanm.search.parent_sets import TIE, ParentSets
+from causalanm.search.shortlist import TIE, Shortlist
 
 
-def _cheapest_within(sets: ParentSets, d: int) -> Floats:
+def _cheapest_within(sets: Shortlist, d: int) -> Floats:
     costs = np.full(2**d, np.inf)
-    for cost, mask, _ in sets.ranked:
+    for cost, mask, _ in sets.entries:
         costs[mask] = cost
     for bit in range(d):
         halves = costs.reshape(-1, 2, 2**bit)
@@ -21,7 +21,7 @@ def _cheapest_within(sets: ParentSets, d: int) -> Floats:
 class ExactOrder:
     """`order` is optimal for the parent sets that have been scored."""
 
-    def __init__(self, sets: Sequence[ParentSets]) -> None:
+    def __init__(self, sets: Sequence[Shortlist]) -> None:
         d = len(sets)
         local = [_cheapest_within(each, d) for each in sets]
         self._masks = masks = np.arange(2**d)
@@ -56,7 +56,7 @@ class ExactOrder:
             np.minimum(halves[:, 0], halves[:, 1], out=halves[:, 0])
         return self._through[0] - others
 
-    def is_settled(self, cause: int, effect: int, margin: float) -> bool:
-        """Whether every order with `effect` before `cause` costs `margin` more than the best."""
+    def lead(self, cause: int, effect: int) -> float:
+        """How much more than the best order any costs that has `effect` before `cause`."""
         turned = (self._masks >> effect & 1) > (self._masks >> cause & 1)
-        return bool(self._through[turned].min() > self._through[0] + margin)
+        return float(self._through[turned].min() - self._through[0])

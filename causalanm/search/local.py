@@ -1,25 +1,30 @@
 """A cheap order of many nodes, by local search."""
 
+import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from heapq import heappop, heappush
 
 import numpy as np
 
-from causalanm.search.parent_sets import TIE, ParentSets, mask_of
+from causalanm.search.shortlist import TIE, Shortlist, mask_of
 
 Order = list[int]
 
 # In nats: stands in for the infinite cost of a node that comes before a required parent.
 _INFEASIBLE = 1e9
 _KICKS_PER_NODE, _KICKED_EDGES = 3, 3
+# In nats: a chain of turned edges is followed while it trails the best order by less.
+_NEAR = 8.0
 
 
 class LocalOrder:
     """Moves one node or turns one edge while that pays, then kicks the order and tries again."""
 
-    def __init__(self, sets: Sequence[ParentSets], start: Order) -> None:
-        self._sets = sets
+    def __init__(self, sets: Sequence[Shortlist], start: Order, *, kick: bool = True) -> None:
+        self._sets = sets = [each.pruned() for each in sets]
         self._relevant = [
-            mask_of({p for *_, parents in own.ranked for p in parents}) for own in sets
+            mask_of({p for *_, parents in own.entries for p in parents}) for own in sets
         ]
         self._known: list[dict[int, float]] = [{} for _ in sets]
         self._neighbours = [
@@ -30,7 +35,7 @@ class LocalOrder:
         cost = self._total(order)
         # The kicks only explore, so a fixed seed serves, and keeps the search deterministic.
         stream = np.random.default_rng(0)
-        for node in [*range(len(sets))] * _KICKS_PER_NODE:
+        for node in [*range(len(sets))] * (_KICKS_PER_NODE if kick else 0):
             trial, touched = order, {node}
             for _ in range(_KICKED_EDGES):
                 near = [edge for edge in self._edges(trial) if touched.intersection(edge)]
@@ -41,7 +46,6 @@ class LocalOrder:
             if (trial_cost := self._total(trial)) < cost + TIE:
                 order, cost = trial, trial_cost
         self.order = order
-        self._settled: dict[float, set[tuple[int, int]]] = {}
 
     def _cost(self, node: int, predecessors: int) -> float:
         key, known = predecessors & self._relevant[node], self._known[node]
@@ -103,16 +107,23 @@ class LocalOrder:
                 order, pending = better, pending | self._neighbours[node]
         return order
 
-    def is_settled(self, cause: int, effect: int, margin: float) -> bool:
-        """Whether no chain of turned edges, each within `margin` of the best, turns this one."""
-        if margin not in self._settled:
-            settled, limit = set(self._edges(self.order)), self._total(self.order) + margin
-            frontier = [self.order]
-            while frontier:
-                order = frontier.pop()
-                for edge in settled.intersection(self._edges(order)):
-                    if self._total(trial := self._turned(order, *edge)) < limit:
-                        settled.remove(edge)
-                        frontier.append(trial)
-            self._settled[margin] = settled
-        return (cause, effect) in self._settled[margin]
+    def lead(self, cause: int, effect: int) -> float:
+        """How much more than this order the cheapest costs that a chain of turned edges finds
+        with `effect` before `cause`."""
+        return self._leads.get((cause, effect), 0.0)
+
+    @cached_property
+    def _leads(self) -> dict[tuple[int, int], float]:
+        best = self._total(self.order)
+        leads, frontier = dict.fromkeys(self._edges(self.order), math.inf), [(0.0, self.order)]
+        followed = set()
+        while frontier:
+            order = heappop(frontier)[1]
+            for edge in [each for each in self._edges(order) if each in leads]:
+                if edge not in followed:
+                    excess = self._total(trial := self._turned(order, *edge)) - best
+                    leads[edge] = min(leads[edge], excess)
+                    if excess < _NEAR:
+                        followed.add(edge)
+                        heappush(frontier, (excess, trial))
+        return leads

@@ -1,176 +1,116 @@
-"""Which parent sets are worth scoring, and the best of them among given predecessors."""
+"""One node's parent sets: many are scored roughly, and the promising ones in all families."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
-from functools import cache, lru_cache, partial
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, partial
 from itertools import groupby
-
-import numpy as np
 
 from causalanm.compute.arrays import Floats
 from causalanm.mechanisms.sample import Sample
-from causalanm.mechanisms.selection import Parents, Selection
-from causalanm.smoothers.series import COEFFICIENT_PENALTY
+from causalanm.mechanisms.selection import Parents, Selection, keep_gain
+from causalanm.search.screening import linked_to
+from causalanm.search.shortlist import Shortlist
 
-# A set is extended if it costs at most this many nats more than the best set within it.
-_SLACK = 3.0
-# In nats: costs this close differ by rounding alone.
-TIE = 0.01
 _MOST_PARENTS = 12
-_MOST_COPIED_BYTES = 32 * 2**20
-_MOST_STEPWISE, _MOST_MARGINAL, _MOST_BY_SPREAD = 9, 3, 2
-# In nats, beyond the log of the number of possible edges.
-_EDGE_PENALTY = 3.0
+# The candidates that one `Selection` takes, whose cost grows with the fourth power of their number.
+_MOST_AT_ONCE = 16
 
 
-def edge_penalty(n_nodes: int) -> float:
-    return _EDGE_PENALTY + math.log(n_nodes * (n_nodes - 1))
-
-
-def mask_of(nodes: Iterable[int]) -> int:
-    return sum(1 << node for node in nodes)
-
-
-_mask = lru_cache(2**15)(mask_of)
-
-
-def screen(sample: Sample, node: int, among: Collection[int]) -> list[int]:
-    """Likely parents: by forward selection, by their link alone, and by a link with the spread."""
-    others = [other for other in among if len(sample.functions(other))]
-    if len(others) <= _MOST_STEPWISE or not len(sample.functions(node)):
-        return others[:_MOST_STEPWISE]
-    blocks = [sample.functions(other) for other in others]
-    # One product is quicker than many small ones, but each thread would hold its own copy.
-    if sum(block.nbytes for block in blocks) <= _MOST_COPIED_BYTES:
-        blocks = [np.concatenate(blocks)]
-    sizes = np.array([len(sample.functions(other)) for other in others])
-    starts = np.cumsum(sizes) - sizes
-
-    def gains(response: np.ndarray) -> np.ndarray:
-        response = response.clip(*np.quantile(response, [0.01, 0.99]))
-        products = np.concatenate([block @ response for block in blocks])
-        each = products**2 / (2 * len(response) * response.var() + 1e-12)
-        running = np.cumsum(each - COEFFICIENT_PENALTY)
-        return np.maximum.reduceat(running, starts) - np.append(0, running)[starts]
-
-    residual = sample.values[node] - sample.values[node].mean()
-    marginal, axes = np.argsort(-gains(residual)), blocks[0][:0]
-    chosen: list[int] = []
-    for _ in range(_MOST_STEPWISE):
-        gain = gains(residual)
-        gain[chosen] = -np.inf
-        if gain[best := int(gain.argmax())] < 0:
-            break
-        chosen.append(best)
-        block = sample.functions(others[best])
-        axes = np.concatenate([axes, np.linalg.qr((block - block @ axes.T @ axes).T)[0].T])
-        residual = residual - axes @ residual @ axes
-    by_spread = np.argsort(-gains(np.abs(residual)))[:_MOST_BY_SPREAD]
-    return [others[i] for i in {*chosen, *marginal[:_MOST_MARGINAL].tolist(), *by_spread.tolist()}]
+def _batches(pools: Iterable[Collection[int]]) -> list[tuple[set[int], list[Parents]]]:
+    """The pools in groups, each with the candidates that it needs."""
+    batches: list[tuple[set[int], list[Parents]]] = []
+    for pool in sorted(tuple(sorted(each)) for each in pools):
+        if not batches or len(batches[-1][0].union(pool)) > _MOST_AT_ONCE:
+            batches.append((set(), []))
+        batches[-1][0].update(pool)
+        batches[-1][1].append(pool)
+    return batches
 
 
 class ParentSets:
-    """The scored parent sets of one node. All of them hold its `required` parents.
-
-    A set's cost is its edges' penalty less its gain. Every set gets a first look, and those in
-    which each parent seems to be of use are then scored in all families, at once or when needed.
-    """
+    """`rough` and `gains` have the sets scored so far. All of them hold the `required` parents."""
 
     def __init__(
         self, sample: Sample, node: int, required: Parents, allowed: Parents, flexible: bool
     ) -> None:
         self._sample, self._node, self.required, self.allowed = sample, node, required, allowed
         self._flexible = flexible
-        self._first_looks: dict[Parents, float] = {}
-        self._costs: dict[Parents, float] = {}
-        self._promises: dict[Parents, float] = {}
-        """What the other families may add to a first look."""
-        self._waiting: set[Parents] = set()
-        self.ranked: list[tuple[float, int, Parents]] = []
-        """(cost, mask, parents) cheapest first; unless lazy, of sets that beat all within them."""
+        self.rough: dict[Parents, float] = {}
+        self.gains: dict[Parents, float] = {}
+        self._looks: dict[Parents, float] = {}
+        self._explored: set[Parents] = set()
+        self._noises: dict[Parents, Floats] = {(): sample.targets[node]}
 
     def _selection(self, candidates: Iterable[int]) -> Selection:
         return Selection(
             self._sample, self._node, tuple(sorted(candidates)), flexible=self._flexible
         )
 
-    def _score(
-        self, selection: Callable[[], Selection], sets: Iterable[Parents], *, thorough: bool
-    ) -> None:
-        """`sets` are of one size."""
-        costs = self._costs if thorough else self._first_looks
-        if fresh := [parents for parents in sets if parents not in costs]:
-            gains, promises = selection().gains(fresh, thorough=thorough)
-            self._promises.update(zip(fresh, promises.tolist(), strict=True))
-            penalty = edge_penalty(len(self._sample.values)) * len(fresh[0])
-            costs.update(zip(fresh, (penalty - gains).tolist(), strict=True))
+    def completed(self, parents: Iterable[int]) -> Parents:
+        """With the required parents, and only allowed ones."""
+        return tuple(sorted({*self.required, *set(parents).intersection(self.allowed)}))
 
-    def explore(
-        self, candidates: Iterable[int], always: int, beam: int, *, lazy: bool = False
-    ) -> None:
-        """Look at all sets of up to `always` candidates, and larger ones that extend a useful set.
+    def explore(self, pools: Iterable[Iterable[int]], always: int, beam: int) -> None:
+        """Look at a pool's sets of up to `always`, and at larger ones that extend a useful set.
 
-        At most `beam` useful sets of each size are extended. If `lazy`, those of several parents
-        are left for `sharpen`.
+        At most `beam` useful sets of each size are extended.
         """
-        pool, looks = tuple(sorted({*self.required, *candidates})), self._first_looks
-        score = partial(self._score, cache(partial(self._selection, pool)))
-        one_family = not self._flexible and self._sample.codings[self._node].support is None
-        level, within = [self.required], {self.required: math.inf}
+        fresh = set(map(self.completed, pools)) - self._explored
+        self._explored |= fresh
+        for candidates, batch in _batches(fresh):
+            selection = cache(partial(self._selection, candidates))
+            self._grow(selection, batch, always, beam)
+
+    def _grow(
+        self, selection: Callable[[], Selection], pools: Sequence[Parents], always: int, beam: int
+    ) -> None:
+        # Each level has, for its sets, the most that any set within them gains.
+        looks, levels = self._looks, [{self.required: -math.inf} for _ in pools]
+        # In nats, and a little less than an edge costs.
+        useful = math.log(len(self._sample.values))
         for extra in range(_MOST_PARENTS + 1):
-            score(level, thorough=False)
-            near = [each for each in level if looks[each] < within[each] + _SLACK]
-            near = sorted(near, key=looks.__getitem__)
-            if one_family:
-                self._costs.update((each, looks[each]) for each in near)
-            elif lazy and extra > 1:
-                unbounded = [each for each in near[:beam] if self._promises[each] > self._sample.n]
-                score(unbounded, thorough=True)
-                self._waiting.update(set(near[:beam]).difference(unbounded))
-            else:
-                score(level if extra < 2 else near[:beam], thorough=True)
-            larger: dict[Parents, float] = {}
-            for parents in near[:beam] if extra >= always else level:
-                lowest = min(looks[parents], within[parents])
-                for added in pool:
-                    if added not in parents:
-                        grown = tuple(sorted((*parents, added)))
-                        larger[grown] = min(lowest, larger.get(grown, math.inf))
-            level, within = list(larger), larger
-        self._rank()
-        if not lazy:
-            self._prune()
+            if fresh := sorted({each for level in levels for each in level if each not in looks}):
+                looks.update(
+                    zip(fresh, selection().gains(fresh, roughly=True).tolist(), strict=True)
+                )
+            for place, (pool, level) in enumerate(zip(pools, levels, strict=True)):
+                kept = [each for each in level if looks[each] > level[each] + useful]
+                self.rough.update((each, looks[each]) for each in kept)
+                kept = sorted(kept, key=looks.__getitem__, reverse=True)[:beam]
+                larger: dict[Parents, float] = {}
+                levels[place] = larger
+                for parents in kept if extra >= always else level:
+                    most = max(looks[parents], level[parents] + useful)
+                    for added in pool:
+                        if added not in parents:
+                            grown = tuple(sorted((*parents, added)))
+                            larger[grown] = max(most, larger.get(grown, -math.inf))
 
-    def sharpen(self, allowances: Floats, ahead: float) -> bool:
-        """Score in full any sets that might cost less than the allowance at their mask.
+    def score(self, sets: Iterable[Iterable[int]]) -> bool:
+        """In all families. Returns whether any of them was new."""
+        fresh = set(map(self.completed, sets)).difference(self.gains)
+        for candidates, batch in _batches(fresh):
+            selection = self._selection(candidates)
+            for _, group in groupby(sorted(batch, key=len), len):
+                alike = list(group)
+                self.gains.update(zip(alike, selection.gains(alike).tolist(), strict=True))
+        for each in fresh:
+            keep_gain(self._sample, self._node, each, self._flexible, self.gains[each])
+        return bool(fresh)
 
-        Each batch has a price, so the sets that miss it by up to `ahead` nats then go along.
-        """
-        looks, promises = self._first_looks, self._promises
-        excess = {s: looks[s] - promises[s] - allowances[_mask(s)] for s in self._waiting}
-        if min(excess.values(), default=0) >= 0:
-            return False
-        due = sorted(each for each in excess if excess[each] < ahead)
-        selection = cache(partial(self._selection, set().union(*due)))
-        for _, sets in groupby(sorted(due, key=len), len):
-            self._score(selection, sets, thorough=True)
-        self._waiting.difference_update(due)
-        self._rank()
-        return True
+    def suspects(self, parents: Parents, among: Collection[int]) -> set[int]:
+        """Further parents that the noise under `parents` points to."""
+        sample, node = self._sample, self._node
+        if sample.codings[node].support is not None or len(sample.ranks(node).counts) < 3:
+            return set()
+        if not (others := set(among).intersection(self.allowed).difference(parents)):
+            return set()
+        if parents not in self._noises:
+            self._noises[parents] = self._selection(parents).noise(parents)[1]
+        return linked_to(sample, self._noises[parents], others)
 
-    def _rank(self) -> None:
-        costs = self._costs | {each: self._first_looks[each] for each in self._waiting}
-        self.ranked = sorted((cost, _mask(each), each) for each, cost in costs.items())
-
-    def _prune(self) -> None:
-        ranked, self.ranked = self.ranked, []
-        for cost, mask, parents in ranked:
-            if not any(other & mask == other for _, other, _ in self.ranked):
-                self.ranked.append((cost, mask, parents))
-
-    def best(self, predecessors: int) -> tuple[float, Parents]:
-        """The cheapest set within this mask; infinitely dear if a required parent is not in it."""
-        for cost, mask, parents in self.ranked:
-            if mask & predecessors == mask:
-                return cost, parents
-        return math.inf, self.required
+    def shortlist(self, penalties: Sequence[float], *, roughly: bool = False) -> Shortlist:
+        """`penalties` has one for an edge from each node."""
+        gains = self.rough if roughly else self.gains
+        costs = {each: sum(map(penalties.__getitem__, each)) - gains[each] for each in gains}
+        return Shortlist(costs, self.required)

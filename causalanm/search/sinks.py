@@ -8,11 +8,11 @@ import numpy as np
 from causalanm.compute.arrays import Floats
 from causalanm.compute.threads import Progress
 from causalanm.graphs.knowledge import Knowledge
-from causalanm.independence.kernels.variables import Points
 from causalanm.independence.statistics.interactions import Contrast
 from causalanm.mechanisms.choice import Regressor
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import Parents, Selection
+from causalanm.search.evidence import contrast
 from causalanm.smoothers.series import SeriesFits
 from causalanm.tables.coding import stacked_features
 
@@ -53,12 +53,6 @@ def _residual_maker(
     return residuals
 
 
-def _contrast(values: Floats, categorical: bool = False) -> Contrast:
-    # In standard units. What varies less than this is constant but for rounding.
-    values = values if np.ptp(values) > 1e-4 else np.zeros_like(values)
-    return Contrast(Points("", values[None], 0.0 if categorical or not values.any() else None))
-
-
 class SinkSearch:
     """`order` and `parents` are by canonical position, and so is `knowledge`.
 
@@ -79,7 +73,7 @@ class SinkSearch:
         self._flexible = regressor.chooses_forms
         self._is_additive = [coding.support is None for coding in sample.codings]
         self._contrasts = list(
-            map(_contrast, sample.values, (bool(c.levels) for c in sample.codings))
+            map(contrast, sample.values, (bool(c.levels) for c in sample.codings))
         )
         remaining = list(range(len(sample.values)))
         self.order: list[int] = []
@@ -95,7 +89,7 @@ class SinkSearch:
         return tuple(other for other in among if self._knowledge.allows((other, node)))
 
     def _left_over(self, node: int, parents: Parents) -> Contrast:
-        return _contrast(self._residuals(node, parents)[1])
+        return contrast(self._residuals(node, parents)[1])
 
     def _sink(self, remaining: Sequence[int]) -> int:
         """The node whose residual depends least on the others, by scores that cannot underflow."""
@@ -109,9 +103,9 @@ class SinkSearch:
         def dependence(node: int) -> float:
             fitted, residuals = self._residuals(node, self._regressors(node, remaining))
             # The fitted values show a dependence on the regressors together that none shows alone.
-            others = [_contrast(fitted)] if self._is_additive[node] else []
+            others = [contrast(fitted)] if self._is_additive[node] else []
             others += [self._contrasts[other] for other in remaining if other != node]
-            return sum(map(_contrast(residuals).score, others))
+            return sum(map(contrast(residuals).score, others))
 
         sinks = last or free
         return sinks[0] if len(sinks) == 1 else min(sinks, key=dependence)

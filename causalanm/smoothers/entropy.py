@@ -22,6 +22,14 @@ _NARROW, _NARROW_COST = 4, 0.3
 # A column is skewed if its median lies this near its end, relative to its mean. It is then shifted
 # by these shares of the median, which costs so many nats.
 _SKEWED, _SHIFTS, _SHIFT_COST = 0.95, (0.01, 0.03, 0.1, 0.3, 1.0), 2.0
+# For standard normal z: the mean and the variance of |z| beyond z², and that of z|z| beyond z.
+_MEAN_SIZE = math.sqrt(2 / math.pi)
+_EVEN_VARIANCE, _ODD_VARIANCE = 1 - 3 / math.pi, 3 - 8 / math.pi
+# In nats a row: the approximation overrates heavy tails, so it levels off at this.
+_MILD = 0.125
+# Degrees of freedom, lightest tails first, each with its upper quartile; and in nats, their cost.
+_STUDENTS = ((7.0, 0.7111), (4.0, 0.7407), (3.0, 0.7649), (2.0, 0.8165), (1.4, 0.8895), (1.0, 1.0))
+_STUDENT_COST = 1.0
 _GAUSSIAN = 0.5 * math.log(2 * math.pi * math.e)
 
 
@@ -37,6 +45,38 @@ def _windows(n: int, widest: int) -> tuple[NDArray[np.intp], NDArray[np.intp], F
     scores = normal_scores(n)
     # A random gap across w values is shorter, in the mean of its log, by 1 / (2w).
     return low, high, (scores[high] - scores[low]) / scores.std() * np.exp(-0.5 / (high - low))
+
+
+@compiled
+def _mild_negentropy(values: Floats, mean: float, spread: float) -> float:
+    """Hyvärinen's (1998) approximation, which sees a slight skew long before spacings do."""
+    even, odd = 0.0, 0.0
+    for row in range(len(values)):
+        size = abs(values[row] - mean)
+        even, odd = even + size, odd + size * (values[row] - mean)
+    even, odd = even / len(values) / spread - _MEAN_SIZE, odd / len(values) / spread**2
+    negentropy = (even * even / _EVEN_VARIANCE + odd * odd / _ODD_VARIANCE) / 2
+    return negentropy / (1 + negentropy / _MILD)
+
+
+@compiled
+def _student_entropy(ordered: Floats, floor: float) -> float:
+    """Under the likeliest of a few t laws. Spacings overstate heavy tails, and vary more."""
+    n, lowest = len(ordered), math.inf
+    half_range = max((ordered[n - 1 - n // 4] - ordered[n // 4]) / 2, floor)
+    for dof, quartile in _STUDENTS:
+        scale, logs, product = half_range / quartile, 0.0, 1.0
+        centre, factor = (ordered[n // 2] + ordered[(n - 1) // 2]) / 2, 1 / (dof * scale * scale)
+        for row in range(n):
+            product *= 1 + factor * (ordered[row] - centre) ** 2
+            if product > 1e100:
+                logs, product = logs + math.log(product), 1.0
+        constant = math.lgamma(dof / 2) - math.lgamma((dof + 1) / 2) + math.log(dof * math.pi) / 2
+        found = constant + math.log(scale) + (dof + 1) / 2 * (logs + math.log(product)) / n
+        if found > lowest:
+            break
+        lowest = found
+    return lowest + _STUDENT_COST / n
 
 
 @compiled
@@ -57,11 +97,12 @@ def _entropies(
             if not 1e-100 < product < 1e100:
                 logs, product = logs + math.log(product), 1.0
         spaced = (logs + math.log(product) + _SHAPE_COST + math.log(n)) / n
-        found[number] = _GAUSSIAN + min(math.log(spread), spaced)
+        mild = math.log(spread) - _mild_negentropy(values, values[n // 2] + total / n, spread)
+        found[number] = min(_GAUSSIAN + min(mild, spaced), _student_entropy(values, floor))
 
 
 def entropy(residuals: NDArray[np.floating], reach: int | None = None) -> Floats:
-    """Nats per row along the last axis: Vasicek's estimate, or the Gaussian value if as low.
+    """Nats per row along the last axis: Vasicek's estimate, or a simple law's if as low.
 
     The spacings are measured against those of a normal sample, which takes out their bias.
     """

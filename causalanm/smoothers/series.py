@@ -132,10 +132,12 @@ def _fit(
     n_parents: int,
     weights: Floats,
     beta: Floats,
-    r: Floats,
-) -> float:
-    """Fit on `blocks`, rows of (first, size) with the parents first, and return the penalty."""
-    n, size = len(r), 2
+) -> tuple[float, float]:
+    """Fit on `blocks`, rows of (first, size) with the parents first.
+
+    Returns the penalty and the weighted sum of squared residuals.
+    """
+    n, size = len(weights), 2
     for block in range(len(blocks)):
         size += blocks[block, 1]
     columns, live, position = np.zeros(size, np.intp), np.ones(size, np.bool_), 1
@@ -158,15 +160,21 @@ def _fit(
             _sweep(matrix, live, pivot)
     for column in range(len(beta)):
         beta[column] = 0.0
-    for row in range(n):
-        r[row] = x[-1, row]
     for i in range(size - 1):
         if live[i]:
-            coefficient, cells = matrix[i, size - 1], x[columns[i]]
-            beta[columns[i]] = coefficient
-            for row in range(n):
+            beta[columns[i]] = matrix[i, size - 1]
+    return penalty, matrix[size - 1, size - 1]
+
+
+@compiled
+def _residuals(x: Floats, beta: Floats, r: Floats) -> None:
+    for row in range(len(r)):
+        r[row] = x[-1, row]
+    for column in range(len(x) - 1):
+        if beta[column] != 0:
+            coefficient, cells = beta[column], x[column]
+            for row in range(len(r)):
                 r[row] -= coefficient * cells[row]
-    return penalty
 
 
 @compiled
@@ -226,7 +234,8 @@ def _fit_sets(
     """`spans[a, a]` is the block of candidate a, and `spans[a, b]` that of its products with b.
 
     The last row of `x` and `gram` takes each of `targets` and its `products` in turn. `lengths` has
-    the most functions of each parent that may be used, and receives the number that was.
+    the most functions of each parent that may be used, and receives the number that was. If
+    `residuals` has one column, it receives their mean square, which needs no pass over the rows.
     """
     n, n_parents = x.shape[1], sets.shape[1]
     weights, r, beta = np.empty(n), np.empty(n), np.empty(len(x))
@@ -245,10 +254,13 @@ def _fit_sets(
         for row in range(n):
             weights[row] = 1.0
         for _ in range(_MOST_ROUNDS):
-            penalties[number] = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta, r)
-            squares, scale = 0.0, _scale(r) if robust else 0.0
-            for row in range(n):
-                squares += r[row] ** 2
+            penalties[number], squares = _fit(x, gram, blocks[:n_blocks], n_parents, weights, beta)
+            scale = 0.0
+            if robust:
+                _residuals(x, beta, r)
+                squares, scale = 0.0, _scale(r)
+                for row in range(n):
+                    squares += r[row] ** 2
             again = robust and squares > n * (_HEAVY * scale) ** 2 and scale < 0.95 * last_scale
             if again:
                 last_scale = scale
@@ -261,7 +273,11 @@ def _fit_sets(
                 n_blocks, again = n_blocks + 1, True
             if not again:
                 break
-        for row in range(n):
+        if residuals.shape[1] == 1:
+            r[0] = squares / n
+        elif not robust:
+            _residuals(x, beta, r)
+        for row in range(residuals.shape[1]):
             residuals[number, row] = r[row]
         for i in range(n_parents):
             lengths[number, i] = 0
@@ -308,23 +324,32 @@ class SeriesFits:
         robust: bool = False,
         additive: bool = False,
         like: Indices | None = None,
+        mean_square: bool = False,
     ) -> SeriesFit:
         """Each row of `sets` lists candidates in order. `targets` is one for all, or one each.
 
         `like` has the `lengths` of a fit to a similar target. Only a few more functions are then
-        tried, which is several times as quick.
+        tried, which is several times as quick. With `mean_square`, that stands for the residuals.
         """
         own = np.ascontiguousarray(np.atleast_2d(targets), np.float64)
         products = own @ self._x.T
         products[:, -1] = np.einsum("ij,ij->i", own, own)
         fit = SeriesFit(
-            np.empty((len(sets), self._x.shape[1]), np.float32),
+            np.empty((len(sets), 1 if mean_square else self._x.shape[1]), np.float32),
             np.empty(len(sets)),
             np.zeros((len(sets), _MOST_INTERACTIONS), np.intp),
             np.full(sets.shape, len(self._x), np.intp) if like is None else like + _MORE_FUNCTIONS,
         )
         _fit_sets(self._x, self._gram, self._spans, sets, own, products, robust, additive, *fit)
         return fit
+
+    def gaussian_gains(self, sets: Indices, target: Floats) -> Floats:
+        """The penalised log likelihood of least squares, above that of the mean alone."""
+        # Each parent gets only a few more functions than it uses alone.
+        alone = self.fit(np.arange(len(self._spans))[:, None], target, mean_square=True).lengths
+        fit = self.fit(sets, target, like=alone.clip(min=2)[sets, 0], mean_square=True)
+        left = fit.residuals[:, 0].astype(np.float64) / (target.var() + 1e-30)
+        return -len(target) / 2 * np.log(left + 1e-12) - fit.penalties
 
     def pairs(self, interactions: Indices) -> list[tuple[int, int]]:
         """The candidates that one row of `SeriesFit.interactions` joins."""

@@ -65,6 +65,15 @@ class Nodes:
         nodes._standardise(mask_outliers=True)
         return nodes
 
+    def on(self, rows: NDArray[np.intp]) -> "Nodes":
+        """Only these rows of the standard values, for a test; `columns` stay whole."""
+        nodes = copy(self)
+        nodes.rows, nodes.values = self.rows[rows], self.values[:, rows]
+        nodes.outliers, nodes._uniforms = self.outliers[:, rows], {}
+        if self.groups is not None:
+            nodes.groups = np.unique(self.groups[rows], return_inverse=True)[1]
+        return nodes
+
     def _standardise(self, mask_outliers: bool) -> None:
         selection = self._selection
         outliers = np.zeros((len(selection.columns), len(self.rows)), bool)

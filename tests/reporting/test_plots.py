@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from benchmarks import models
 from causalanm import dependent_subsets, discover, orient, plot_dag, rank_dags, verify_dag
 from causalanm.reporting.figures import fonts
+from causalanm.search.discovery import EdgeFinding
 
 
 def drawn_texts(figure):
@@ -115,9 +116,12 @@ def test_without_a_font_names_stay_distinct_and_there_is_one_warning(monkeypatch
     assert r"\u571f\u58cc" in svg_text(figure)
 
 
-def test_an_undecided_edge_is_as_wide_as_both_directions_together(chain):
+def test_an_undecided_edge_is_as_dark_as_both_directions_together(chain):
     found = discover(chain, verify=False, rng=0)
     shares = {("a", "b"): 0.5, ("b", "a"): 0.25, ("b", "c"): 0.75, ("c", "b"): 0.25}
-    found = replace(found, stability=shares, n_subsamples=4, _undecided=lambda: [("a", "b")])
+    edges = {("a", "b"): EdgeFinding(0.25, None, None), ("b", "c"): EdgeFinding(1.0, "noise", None)}
+    found = replace(found, stability=shares, n_subsamples=4, _judged=lambda: edges)
     assert str(found).count("75%") == 2
-    assert [edge.get_linewidth() for edge in found.plot().axes[0].patches] == [1.9, 1.9]
+    arrows = found.plot().axes[0].patches
+    assert [arrow.get_alpha() for arrow in arrows] == pytest.approx([0.8, 0.8])
+    assert [arrow.get_linewidth() for arrow in arrows] == pytest.approx([1.1, 3.2])

@@ -13,9 +13,10 @@ from causalanm import InputError, Knowledge, discover, enumerate_dags, resit
 from causalanm import structural_hamming_distance as distance
 from causalanm.datasets import random_dag, simulate
 from causalanm.mechanisms.sample import Sample
-from causalanm.mechanisms.selection import gain
+from causalanm.mechanisms.selection import Selection
+from causalanm.resampling.plan import Plan
 from causalanm.search import by_score
-from causalanm.search.parent_sets import edge_penalty
+from causalanm.search.evidence import Dependences
 from causalanm.tables.columns import Table
 from causalanm.tables.nodes import Nodes
 
@@ -27,33 +28,38 @@ def sample_of(data):
     return Sample(Nodes(table, table.names, 0, mask_outliers=True), np.arange(len(data)))
 
 
+def searched(sample, flexible=True):
+    tests = Dependences(sample, "auto", Plan.checked(99, 0.05, 0, 1))
+    return by_score.ScoreSearch(sample, Knowledge(), tests, 2, flexible)
+
+
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("flexible", [False, True])
 def test_exact_search_equals_brute_force(seed, flexible):
     functions = ["smooth", "sigmoid", "linear", "interacting"][seed % 4]
     data = simulate(random_dag(4, seed % 7, rng=seed), 120, functions=functions, rng=seed)
     sample, costs = sample_of(data), {}
+    search = searched(sample, flexible)
     for node in range(4):
         others = [other for other in range(4) if other != node]
         for parents in (each for size in range(4) for each in combinations(others, size)):
-            own = gain(sample, node, parents, flexible=flexible)
-            costs[node, parents] = edge_penalty(4) * len(parents) - own
+            own = Selection(sample, node, parents, flexible=flexible).gains([parents])[0]
+            costs[node, parents] = search.penalty * len(parents) - own
     lowest = min(
         sum(costs[node, tuple(sorted(dag.predecessors(node)))] for node in dag)
         for dag in enumerate_dags(4)
     )
-    found = by_score.ScoreSearch(sample, Knowledge(), 1, flexible).parents
-    assert sum(map(costs.get, found.items())) == pytest.approx(lowest, abs=0.05)
+    assert sum(map(costs.get, search.parents.items())) == pytest.approx(lowest, abs=0.05)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_pruning_and_local_search_lose_nothing(seed, monkeypatch):
     sample = sample_of(simulate(random_dag(8, 12, rng=seed), 300, rng=seed))
-    pruned = by_score.ScoreSearch(sample, Knowledge(), 2).parents
-    monkeypatch.setattr(by_score, "_EXACT_REACH", (8, 200))
-    assert by_score.ScoreSearch(sample, Knowledge(), 2).parents == pruned
+    pruned = searched(sample).parents
+    monkeypatch.setattr(by_score, "_MOST_NODES_IN_FULL", 8)
+    assert searched(sample).parents == pruned
     monkeypatch.setattr(by_score, "MOST_NODES_EXACTLY", 1)
-    assert by_score.ScoreSearch(sample, Knowledge(), 2).parents == pruned
+    assert searched(sample).parents == pruned
 
 
 @pytest.mark.parametrize(
@@ -180,9 +186,10 @@ def test_scoring_only_the_promising_sets_changes_nothing(form, rng, monkeypatch)
     if form in JOINT_EFFECTS:
         a, b = rng.uniform(-1, 1, (2, 1000))
         data = {"a": a, "b": b, "y": JOINT_EFFECTS[form](a, b, rng.normal(size=1000))}
+        data |= {name: rng.normal(size=1000) for name in "uv"}
     else:
         data = random_model(form, rng, 6, 8, 500)[0]
     lazy = discover(data, verify=False, rng=0)
-    monkeypatch.setattr("causalanm.search.by_score._REACH", 1e9)
+    monkeypatch.setattr("causalanm.search.by_score._MOST_NODES_IN_FULL", 6)
     eager = discover(data, verify=False, rng=0)
     assert (lazy.graph, lazy.undecided) == (eager.graph, eager.undecided)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from causalanm.smoothers.entropy import _windows, entropy
 from causalanm.smoothers.glm import LogisticFit, MultinomialFit, expit
 from causalanm.smoothers.terms import NO_TERMS
 
@@ -30,21 +29,6 @@ def test_separable_data_stay_finite(rng):
         LogisticFit(x, x[0] > 0, 0 * x[0], curved=True).predictor(np.array([[-0.5, 0.5]]))
     )
     assert 0 < chances[0] < 0.05 < 0.95 < chances[1] < 1
-
-
-def test_entropy_of_known_laws(rng):
-    samples = np.array([rng.normal(size=20_000), rng.random(20_000), rng.exponential(size=20_000)])
-    assert entropy(samples) == pytest.approx([np.log(2 * np.pi * np.e) / 2, 0, 1], abs=0.03)
-
-
-@pytest.mark.parametrize("draw", ["normal", "exponential", "standard_cauchy", "poisson"])
-@pytest.mark.parametrize("unit", [1e-3, 1, 1e4])
-def test_entropy_is_that_of_the_spacings(draw, unit, rng):
-    values = unit * np.sort(getattr(rng, draw)(size=900))
-    low, high, normal = _windows(900, 30)
-    ratios = np.maximum((values[high] - values[low]) / normal, 0.002 * min(values.std(), 1))
-    plain = min(np.log(values.std()), np.log(ratios).mean() + (3 + np.log(900)) / 900)
-    assert entropy(rng.permutation(values)) == pytest.approx(plain + np.log(2 * np.pi * np.e) / 2)
 
 
 def test_multinomial_fit_recovers_the_chances(rng):

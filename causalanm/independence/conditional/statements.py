@@ -245,6 +245,11 @@ class StatementTester:
                 np.maximum(largest, draws, out=largest)
         return Findings(best[0], best[1], best[2], best[3], largest)
 
+    def each_alone(self, statements: Sequence[Statement]) -> Findings:
+        """Their scores are about standard normal where they hold."""
+        self._check_size(statements)
+        return self._findings(statements, self.row_plan.schemes)
+
     def prepare(self, statements: Collection[Statement], progress: Progress | None) -> None:
         """Measure these now if they can be remembered, so that each fit is made once."""
         if len(statements) * len(self.row_plan.schemes) <= self._room:

@@ -165,18 +165,18 @@ def plot_verification(result: "Verification") -> Figure:
 
 
 def plot_discovery(result: "Discovery") -> Figure:
-    """The width of an edge shows its stability, if that was measured."""
+    """The width of an edge shows its strength, and its shade its stability, if measured."""
     styles: dict[Edge, dict[str, Any]] = {}
-    for edge in result.graph.edges:
-        share, style = result.support(edge), {}
-        if edge in result.undecided:
-            style = {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
-        styles[edge] = {"linewidth": 0.4 + 2 * share if result.n_subsamples else 1, **style}
+    for edge, finding in result.edges.items():
+        shade = 0.2 + 0.8 * min(1.0, result.support(edge)) if result.n_subsamples else 1.0
+        styles[edge] = {"linewidth": 0.4 + 2.8 * finding.strength, "alpha": shade}
+        if finding.ground is None:
+            styles[edge] |= {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
     checked = result.verification
     lines = [verdict_title(checked) if checked else "Not verified"]
+    if result.edges:
+        lines.append("thick: strong" + ("; pale: seldom found" if result.n_subsamples else ""))
     if result.undecided:
-        lines.append("dashed: direction undecided")
-    if result.n_subsamples:
-        lines.append("thick: found in more subsamples")
+        lines.append("dashed: undecided, leans downwards")
     colour = VERDICT_COLOURS[checked.verdict] if checked else INK
     return titled_dag(result.graph, "\n".join(lines), colour, styles)

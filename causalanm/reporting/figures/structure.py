@@ -24,7 +24,9 @@ def _label(statement: "Implication") -> str:
 
 def plot_structure(check: "StructureCheck") -> Figure:
     if not check.statements:
-        return titled_dag(check.graph, "This DAG implies no independence", GREY, {})
+        skipped = check.verdict == "inconclusive"
+        title = "Too many independences to check" if skipped else "This DAG implies no independence"
+        return titled_dag(check.graph, title, GREY, {})
     rows, n_failing = check.statements[:_MOST_ROWS], len(check.violations)
     labels = list(map(_label, rows))
     figure = new_figure(5.5 + 0.08 * max(map(display_width, labels)), 1.7 + 0.3 * len(rows))
