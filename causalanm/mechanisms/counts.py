@@ -19,7 +19,8 @@ from causalanm.tables.coding import Coding
 
 # The fewest rows that show a ceiling.
 _PILE = 5
-_SPARSE, _SLACK, _LARGE = 0.04, 0.35, 20
+_SPARSE = 0.04
+_SLACK, _LARGE, _LEAST_SKEW = 0.35, 20, 0.2
 _LARGEST_DRAW = 100 * LARGEST_MEAN
 # A trend that is continued past the data stops at a mean of a thousand million.
 _LARGEST_LOG = math.log(1e9)
@@ -97,9 +98,10 @@ def count_gain(parents: Floats, counts: Floats, uniforms: Floats) -> float:
 def most_count_gain(counts: Floats, uniforms: Floats) -> float:
     """What a perfect fit would gain under Poisson noise; a sensor's digits have far less noise.
 
-    Large counts gain nothing by their own law, as a transformation follows them as well.
+    Counts that are large, or not skewed, gain nothing: a transformation follows them as well.
     """
-    if np.quantile(counts, 0.1) > _LARGE:
+    skew = np.mean((counts - counts.mean()) ** 3) / counts.std() ** 3
+    if np.quantile(counts, 0.1) > _LARGE or skew < _LEAST_SKEW:
         return 0.0
     # A count is about half a nat less likely under its mean than under itself as the mean.
     return _gain(counts, uniforms, intervals(counts, 0.0, counts)[1]) - _SLACK * np.sum(counts > 0)

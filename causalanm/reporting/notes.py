@@ -29,6 +29,10 @@ TOO_MANY_STATEMENTS = (
     "The DAG implies too many independences to check them all. Only a pair that the joint test "
     "points to can be found to lack a link."
 )
+PASSES_ALONE = (
+    "Only one direction passes its test, but it does not explain the data clearly better than the "
+    "other. One of the two tests may have erred."
+)
 CLOSER_LOOK = (
     "The link did not stand out in the check of all pairs. It showed at a closer look, which was "
     "taken because the joint test failed."
@@ -133,4 +137,11 @@ def readings_of_one_quantity(members: Sequence[Hashable], leader: Hashable) -> s
         f"The columns {listing(members)} move together like noisy readings of one quantity, and "
         f"none of them explains the others' links. {leader!r} stands for that quantity, but any of "
         "them, or something unmeasured, may be the cause."
+    )
+
+
+def fits_anything(name: Hashable) -> str:
+    return (
+        f"Only the direction into {name!r} passes its test. But a column with so few values passes "
+        "as the effect of anything, so that says nothing of the direction."
     )

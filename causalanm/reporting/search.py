@@ -137,7 +137,9 @@ def orientation_report(result: "Orientation") -> list[Block]:
             f"{leaning} Add the variables that you suspect, and search again."
         )
     elif verdict == "inconclusive":
-        advice = f"{leaning} Act on the note above, and retry."
+        advice = (
+            f"{leaning} See the note above, and decide with subject knowledge or an experiment."
+        )
     else:
         verdict = " causes ".join(map(quote, result.edge))
         advice = "Only this direction fits. Rely on it if no third variable drives both."

@@ -115,7 +115,7 @@ class ScoreSearch:
             own.explore([screen(self._sample, node, own.allowed)], *_SCREENED_REACH)
 
     def _turned_pools(self, node: int) -> dict[int, set[int]]:
-        """By neighbour, what the node could have for parents if the edge between them were turned."""
+        """By neighbour, what the node could have for parents if their edge were turned."""
         own = self.parents[node]
         return {
             other: {*own, *theirs, other} - {other if other in own else node}

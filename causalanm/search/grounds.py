@@ -12,7 +12,14 @@ from causalanm.compute.threads import map_threads
 from causalanm.errors import InputError
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.independence.conditional.statements import Statement
-from causalanm.mechanisms.selection import Parents, Selection, chosen_form, gain, settling_margin
+from causalanm.mechanisms.selection import (
+    DECISIVE,
+    Parents,
+    Selection,
+    chosen_form,
+    gain,
+    settling_margin,
+)
 from causalanm.model.fits import FitCache
 from causalanm.search.by_score import ScoreSearch
 from causalanm.search.evidence import FAILS, HOLDS, Dependences, contrast, strength
@@ -138,6 +145,10 @@ class Grounds:
     def _would_show(self, triple: _Triple) -> bool:
         """Whether the edges are so strong that their far ends are not independent by weakness."""
         sample, edges = self._sample, (triple.edge, triple.other)
+        # Among discrete columns, noise favours no direction, so a wide lead says the same.
+        discrete = all(sample.codings[end].support is not None for edge in edges for end in edge)
+        if discrete and self._search.lead(*triple.edge) > DECISIVE * self._inflation:
+            return True
         sizes = (strength(sample, e, self._parents[e[1]], flexible=self._flexible) for e in edges)
         return math.prod(sizes) * math.sqrt(sample.n / self._inflation) > _VISIBLE
 

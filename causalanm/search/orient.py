@@ -9,10 +9,11 @@ from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError
 from causalanm.graphs.dag import Dag
 from causalanm.graphs.knowledge import Knowledge
-from causalanm.independence.statistics.interactions import Contrast
 from causalanm.mechanisms.choice import NOISES
 from causalanm.mechanisms.selection import DECISIVE, gain, settling_margin
+from causalanm.reporting.notes import PASSES_ALONE, fits_anything
 from causalanm.resampling.plan import Plan, Seed
+from causalanm.search.lean import lean
 from causalanm.search.orientation import Orientation
 from causalanm.tables.columns import Groups, Table
 from causalanm.tables.nodes import Nodes
@@ -23,7 +24,8 @@ from causalanm.verification.verify import Verification, verify_with
 
 Tests = dict[tuple[str, str], Verification]
 
-_NATS_PER_SCORE = 3.0
+# The log odds, 20 to 1, from which a direction that alone fits is asserted.
+_CLEAR = 3.0
 
 
 def _tests(nodes: Nodes, dags: Mapping[str, Dag], options: Options, progress: bool) -> Tests:
@@ -44,14 +46,38 @@ def _loss(tests: Tests, cause: str) -> float:
     return -gain(model.fits.sample, *model.causes_first[-1], flexible=True)
 
 
-def _dependence(tests: Tests, cause: str) -> float:
-    """What is left under changing spread, which tells where no family fits."""
-    model = tests[cause, "location-scale"].model
-    # A discrete effect leaves nothing in either direction.
-    if any(coding.support is not None for coding in model.nodes.codings):
-        return 0.0
-    first, second = map(Contrast, model.variables)
-    return first.score(second)
+def _conclusion(tests: Tests, options: Options) -> tuple[str, str, tuple[str, ...]]:
+    """The cause that the pair leans to, the verdict, and why a fit did not settle it."""
+    verdicts = {
+        c: {"rejected" if t.reason else t.verdict for (own, _), t in tests.items() if own == c}
+        for c in "xy"
+    }
+    model = tests["x", "additive"].model
+    sample, ((x, _), (y, _)) = model.fits.sample, model.causes_first
+    with serial_blas():
+        lead = _loss(tests, "y") - _loss(tests, "x")
+        own, other = (tests[each, "location-scale"].model.penalised_loss for each in "xy")
+        leaning = lean(sample, x, y, lead, other - own)
+    # Canonical order breaks a tie, so that the order of the arguments cannot.
+    forward = leaning > 0 or (leaning == 0 and x < y)
+    cause, effect, source, target = ("x", "y", x, y) if forward else ("y", "x", y, x)
+    fitting = [each for each in "xy" if verdicts[each] != {"rejected"}]
+    discrete = sample.codings[target].support is not None
+    # Flexible families let many a wrong direction pass, though with a far worse fit.
+    margin = max(DECISIVE, settling_margin(sample, source))
+    leads = "not rejected" in verdicts[cause] and (lead if forward else -lead) > margin
+    if leads and abs(leaning) > _CLEAR and not discrete:
+        trusted = Tester(model.nodes, options).trusts_likelihood(tests[cause, "additive"].model)
+        fitting = [cause] if trusted else fitting
+    if any("not rejected" not in verdicts[each] for each in fitting):
+        return cause, "inconclusive", ()
+    if len(fitting) != 1:
+        return cause, "both fit" if fitting else "neither fits", ()
+    if sample.codings[passing := y if fitting == ["x"] else x].support is not None:
+        return cause, "inconclusive", (fits_anything(model.nodes.names[passing]),)
+    if fitting != [cause] or abs(leaning) < _CLEAR:
+        return cause, "inconclusive", (PASSES_ALONE,)
+    return cause, f"{cause} causes {effect}", ()
 
 
 def orient(
@@ -121,33 +147,7 @@ def orient(
     check_fits(table.n_rows, n_fits=12, n_regressors=6)
     dags = {"x": Dag(names, (names,)), "y": Dag(names, (names[::-1],))}
     tests = _tests(options.nodes(table, names), dags, options, progress)
-    verdicts = {
-        c: {"rejected" if t.reason else t.verdict for (own, _), t in tests.items() if own == c}
-        for c in dags
-    }
-    fitting = [cause for cause in dags if verdicts[cause] != {"rejected"}]
-    with serial_blas():
-        losses = {cause: _loss(tests, cause) for cause in dags}
-        misfits = losses
-        if not fitting:
-            misfits = {c: losses[c] + _NATS_PER_SCORE * _dependence(tests, c) for c in dags}
-    cause, effect = sorted(dags, key=misfits.__getitem__)
-    model = tests[cause, "additive"].model
-    margin = max(DECISIVE, settling_margin(model.fits.sample, model.causes_first[0][0]))
-    # Flexible families let many a wrong direction pass, though with a far worse fit.
-    leads = "not rejected" in verdicts[cause] and losses[effect] > losses[cause] + margin
-    if leads and Tester(model.nodes, options).trusts_likelihood(model):
-        fitting = [cause]
-    verdict = {0: "neither fits", 1: f"{cause} causes {effect}", 2: "both fit"}[len(fitting)]
-    if any("not rejected" not in verdicts[each] for each in fitting):
-        verdict = "inconclusive"
-    doubts = []
-    if len(fitting) == 1 and cause not in fitting:
-        verdict = "inconclusive"
-        doubts = [
-            "The only direction that passes its test explains the data less well than the other. "
-            "One of the two tests has probably erred, and more rows would show which."
-        ]
+    cause, verdict, doubts = _conclusion(tests, options)
     telling = next(
         (t for t in tests.values() if t.verdict == verdict and not t.reason),
         tests[cause, "additive"],

@@ -25,7 +25,8 @@ class Orientation:
         The better-supported cause, whatever the verdict.
     verdict : {"x causes y", "y causes x", "both fit", "neither fits", "inconclusive"}
         A direction fits unless all its tests reject it, or it explains the data far less well
-        than the other one, which fits.
+        than the other one, which fits. A pass alone is inconclusive if the effect is discrete, or
+        if the pair does not clearly lean that way.
     verifications : mapping of (cause, noise) to Verification
         The tests, for the causes "x" and "y" and the noises "auto", "additive" and
         "location-scale". With a `regressor` or `null="residuals"` there is no "auto".
