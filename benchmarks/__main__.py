@@ -6,6 +6,7 @@ import sys
 TIMINGS = ("speed", "release_speed", "scale", "memory", "everything")
 SIMULATIONS = (
     "search",
+    "networks",
     "real_tables",
     "designs",
     "mechanisms",

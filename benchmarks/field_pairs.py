@@ -92,16 +92,19 @@ def _wave(rng, inputs):
     return rng.normal(size=60) @ np.cos(frequencies @ np.array(inputs) + phases) / 30**0.5
 
 
-def process_pair(rng, n=1000):
-    """The cause and the noise enter one random surface, and both columns are read with an error."""
+def process_pair(rng, n=1000, roughness=None):
+    """The cause and the noise enter one random surface, and both columns are read with an error.
 
-    def source(roughness):
+    With a `roughness` of 0 the two are Gaussian, and at 2 they come in clumps.
+    """
+    roughness = rng.choice([0, 1]) if roughness is None else roughness
+
+    def source():
         ordered = np.sort(rng.normal(size=n))
         slopes = np.exp(roughness * _wave(rng, [ordered * rng.uniform(0.5, 2.5)]))
         return rng.permutation(_unit(np.cumsum(slopes * np.diff(ordered, prepend=ordered[0]))))
 
-    roughness = rng.choice([0, 1])
-    x, noise = source(roughness), source(roughness)
+    x, noise = source(), source()
     y = _unit(_wave(rng, [x / rng.gamma(2, 1.5), noise / rng.gamma(2, 10)]))
     errors = rng.gamma(2, 0.1, (2, 1)) * rng.normal(size=(2, n))
     return pd.DataFrame({"x": x + errors[0], "y": y + errors[1]})

@@ -1,18 +1,24 @@
-"""A default verification and ranking beside the release, which git supplies. Keep it quiet.
+"""A default verification, ranking and search beside the release, which git supplies. Keep it quiet.
 
 Goals: at most 1.5 times the release's time on additive data, and 4 times on the other forms.
-Ranking 543 and 29,281 DAGs is 10× as quick.
+Ranking 543 and 29,281 DAGs is 10× as quick. A search is 3× as quick on 15 variables and on a dense
+table, and takes at most twice as long on 100 × 1,000. CAUSALANM_DENSE_TABLE may name a CSV file
+whose numeric columns serve as one more dense table.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.measured_models import random_model
 from benchmarks.mechanisms import IN_FAMILY, true_model
+from benchmarks.search import FAMILIES, model
 from benchmarks.simulation import arguments, print_header, print_row, seeded
+from causalanm import read_table
 from causalanm.datasets import simulate
 
 RELEASE = "31be86d"
@@ -43,6 +49,19 @@ def seconds(data):
 
 tables = list(map(pd.read_csv, json.load(sys.stdin)))
 print(json.dumps([(seconds(data.iloc[:, :3]), seconds(data))[1] for data in tables]))
+"""
+SEARCH_TIMER = """
+import json, sys, time
+import pandas as pd
+from causalanm import discover
+
+def seconds(data):
+    start = time.perf_counter()
+    discover(data, verify=False, rng=0)
+    return time.perf_counter() - start
+
+tables = list(map(pd.read_csv, json.load(sys.stdin)))
+print(json.dumps([(seconds(data.iloc[:200, :5]), seconds(data))[1] for data in tables]))
 """
 
 
@@ -80,9 +99,26 @@ def rankings(folder, only):
             print_row(f"{d} × {n}", f"{now:.3g}", f"{then:.3g}", f"{then / now:.1f}×")
 
 
+def _search_tables():
+    for d, n, family in ((15, 500, FAMILIES[2]), (15, 500, FAMILIES[1]), (100, 1000, FAMILIES[0])):
+        yield f"{d} × {n:,}, {', '.join(family)}", model(seeded(f"cliff {d}"), d, n, *family)[0]
+    yield "11 × 2,000, 30 edges", random_model("multiplicative", seeded("dense"), 11, 30, 2000)[0]
+    if path := os.environ.get("CAUSALANM_DENSE_TABLE"):
+        yield "your table", read_table(path).select_dtypes("number").sample(2000, random_state=0)
+
+
+def searches(folder, only):
+    print_header("discover", "Ours, s", "Release, s", "Ratio")
+    for name, data in _search_tables():
+        if re.search(only, f"search {name}"):
+            data.to_csv(path := f"{folder}/search.csv", index=False)
+            (now,), (then,) = (timed(each, [path], SEARCH_TIMER) for each in (ROOT, folder))
+            print_row(name, f"{now:.3g}", f"{then:.3g}", f"{then / now:.2f}×")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as release:
         archive = subprocess.check_output(["git", "archive", RELEASE, "causalanm"], cwd=ROOT)
         subprocess.run(["tar", "x"], cwd=release, input=archive, check=True)
-        for section in (verifications, rankings):
+        for section in (verifications, rankings, searches):
             section(release, arguments(__doc__).only)

@@ -1,6 +1,9 @@
 """Other packages' searches. Each returns a list of edges, or None if it is not installed."""
 
+import io
+import random
 import warnings
+from contextlib import redirect_stdout
 
 import numpy as np
 
@@ -53,14 +56,53 @@ def direct_lingam(data):
     return _lingam(data, lambda lingam: lingam.DirectLiNGAM())
 
 
-def ges(data):
-    """causal-learn's GES, with its undirected edges turned into one DAG of their class."""
+def _causal_learn(data, search):
+    """An undirected edge is listed both ways round."""
     if not installed("causallearn"):
         return None
-    from causallearn.search.ScoreBased.GES import ges
-    from causallearn.utils.PDAG2DAG import pdag2dag
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        return _edges(data, search(data.to_numpy(float)).graph == -1)
 
-    return _edges(data, pdag2dag(ges(data.to_numpy())["G"]).graph == -1)
+
+def ges(data):
+    def search(values):
+        from causallearn.search.ScoreBased.GES import ges
+
+        return ges(values)["G"]
+
+    return _causal_learn(data, search)
+
+
+def boss(data):
+    def search(values):
+        from causallearn.search.PermutationBased.BOSS import boss
+
+        random.seed(0)
+        return boss(values, verbose=False)
+
+    return _causal_learn(data, search)
+
+
+def pc(data):
+    def search(values):
+        from causallearn.search.ConstraintBased.PC import pc
+
+        test = "chisq" if data.nunique().max() <= 10 else "fisherz"
+        return pc(values, 0.01, test, show_progress=False).G
+
+    return _causal_learn(data, search)
+
+
+def _if_small(method, most_cells):
+    return lambda data: method(data) if len(data) * data.shape[1] ** 2 <= most_cells else None
 
 
 PEERS = {"CAM": cam, "lingam RESIT": lingam_resit, "DirectLiNGAM": direct_lingam}
+# Beyond these sizes CAM and GES take many minutes, and CAM's splines fail on discrete columns.
+ON_PUBLIC_TABLES = {
+    "BOSS": boss,
+    "GES": _if_small(ges, 1_000_000),
+    "PC": pc,
+    "DirectLiNGAM": direct_lingam,
+    "CAM": lambda data: _if_small(cam, 200_000)(data) if data.nunique().min() > 10 else None,
+}

@@ -1,7 +1,7 @@
 """The best family of one node for each parent set, as the search and the verification share it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -178,22 +178,24 @@ class Selection:
         return np.asarray(gains, np.float64)
 
     @cached_property
-    def _rough_targets(self) -> list[Floats]:
+    def _rough_scorers(self) -> list[Callable[[Indices], Floats]]:
+        """For a discrete node's contrasts, or else for the scales that are worth a look."""
         y, scores = self._sample.targets[self._node], self._ranks.mean_scores
-        if not self._ranks.coarse and np.corrcoef(y, scores)[0, 1] > _NEARLY_NORMAL:
-            return [y]
-        return [y.clip(*np.quantile(y, [_CLIPPED, 1 - _CLIPPED])), scores]
+        if self._discrete:
+            targets = list(self._sample.functions(self._node)[:_MOST_CONTRASTS])
+        elif not self._ranks.coarse and np.corrcoef(y, scores)[0, 1] > _NEARLY_NORMAL:
+            targets = [y]
+        else:
+            targets = [y.clip(*np.quantile(y, [_CLIPPED, 1 - _CLIPPED])), scores]
+        return list(map(self._regressors.mean.gaussian_scorer, targets))
 
     def _rough_gains(self, sets: Indices) -> Floats:
-        fits, sample = self._regressors.mean, self._sample
+        options = [scorer(sets) for scorer in self._rough_scorers]
         if self._discrete:
-            contrasts = sample.functions(self._node)[:_MOST_CONTRASTS]
-            linear = sum(fits.gaussian_gains(sets, each) for each in contrasts)
             # Least squares overrates a gate, which can gain no more than its table does.
             most, n_chances, n_seen = self._tables(sets)
-            options = [np.minimum(linear, most - n_seen / 2), most - _CELL_PENALTY * n_chances]
-        else:
-            options = [fits.gaussian_gains(sets, each) for each in self._rough_targets]
+            linear = np.minimum(np.sum(options, axis=0), most - n_seen / 2)
+            options = [linear, most - _CELL_PENALTY * n_chances]
         return np.asarray(np.max(options, axis=0) - self._penalties[sets].sum(axis=1), np.float64)
 
     def _with_costly_families(self, parents: Parents, quick: float) -> float:

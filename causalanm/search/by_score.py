@@ -25,11 +25,11 @@ MOST_NODES_EXACTLY = 15
 # Up to so many nodes, every parent set is scored in all families.
 _MOST_NODES_IN_FULL = 4
 # The sizes of parent set that all get a look, and the useful sets of each larger size extended.
-_WIDE_REACH, _SCREENED_REACH = (2, 30), (1, 10)
+_WIDE_REACH, _SCREENED_REACH = (2, 12), (1, 5)
 _ROUGH_ROUNDS, _MOST_ROUNDS, _MOST_PRUNINGS = 2, 12, 6
 # In nats: how far a DAG may seem to trail the best, and its sets still be scored in all families.
 _REACH, _REACH_PER_ROW = 20.0, 0.03
-_MOST_NEAR, _MOST_RUNNERS_UP = 10, 2
+_MOST_NEAR, _MOST_RUNNERS_UP = 6, 2
 
 
 class ScoreSearch:

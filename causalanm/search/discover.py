@@ -17,7 +17,7 @@ from causalanm.errors import InputError, check_whole
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
 from causalanm.independence.procedures import n_comparisons
-from causalanm.mechanisms.choice import is_default
+from causalanm.mechanisms.choice import Regressor, is_default
 from causalanm.mechanisms.sample import MOST_ROWS, Sample
 from causalanm.mechanisms.selection import Parents
 from causalanm.model.fits import FitCache
@@ -31,6 +31,7 @@ from causalanm.search.dependent_rows import ParentChoice
 from causalanm.search.discovery import Discovery, EdgeFinding
 from causalanm.search.evidence import Dependences, strength
 from causalanm.search.grounds import Grounds
+from causalanm.search.pruning import pruned
 from causalanm.spelling import spelled
 from causalanm.tables.columns import Data, Groups, Table
 from causalanm.tables.nodes import Nodes
@@ -91,6 +92,22 @@ def _by_score(
     return ScoreSearch(sample, known, tests, options.plan.workers, flexible, progress)
 
 
+def _by_sinks(
+    known: Knowledge,
+    options: Options,
+    regressor: Regressor,
+    sample: Sample,
+    progress: Progress | None = None,
+) -> sinks.SinkSearch:
+    quick = options.noise != "location-scale" and is_default(options.regressor)
+    alpha = options.plan.alpha
+    found = sinks.SinkSearch(sample, known, regressor, alpha, quick=quick, progress=progress)
+    if not options.strict:
+        tests = Dependences(sample, options.rows, options.plan)
+        found.parents = pruned(sample, found.parents, known, tests)
+    return found
+
+
 def _search(
     method: str,
     table: Table,
@@ -122,14 +139,7 @@ def _search(
         _by_score, known, replace(options, plan=replace(plan, workers=1))
     )
     if method == "resit":
-        quick = options.noise != "location-scale" and is_default(options.regressor)
-        search = alone = partial(
-            sinks.SinkSearch,
-            knowledge=known,
-            regressor=fits.regressor,
-            alpha=plan.alpha,
-            quick=quick,
-        )
+        search = alone = partial(_by_sinks, known, options, fits.regressor)
     sample = fits.sample
     with serial_blas(), progress_bar(progress, "Searching") as advance:
         found = search(sample, progress=advance)

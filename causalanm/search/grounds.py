@@ -36,7 +36,7 @@ _VISIBLE = 6.0
 _FITS, _HOPELESS = 0.05, 1e-4
 # In nats a row.
 _NEARLY_EXACT = 1.5
-# The share of an edge's gain by which a family that only seems to fit may be off.
+# The share of an edge's gain, up to a nat a row, by which a family that seems to fit may be off.
 _MISFIT_SHARE = 0.03
 # In nats a row: by how much a changing spread can favour the reverse of a true arrow.
 _SPREAD_MISFIT = 0.06
@@ -193,7 +193,8 @@ class Grounds:
         given = {*self._parents[cause], *parents} - {cause}
         forward = self._gain(effect, given | {cause}) - self._gain(effect, given)
         lead = min(lead, forward - self._gain(cause, given | {effect}) + self._gain(cause, given))
-        return lead > max(margin, _MISFIT_SHARE * forward) and self._fits_well(effect, lead, margin)
+        misfit = _MISFIT_SHARE * min(forward, sample.n)
+        return lead > max(margin, misfit) and self._fits_well(effect, lead, margin)
 
     def _n_distinct(self, nodes: Parents) -> int:
         return len(np.unique(self._sample.values[list(nodes)].T, axis=0))

@@ -10,23 +10,26 @@ import numpy as np
 
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import SETTLING_MARGIN
-from causalanm.smoothers.entropy import entropy
 
-_BEST_FAMILY, _LOCATION_SCALE, _ERROR, _PLAIN_CAUSE = 1.4, 0.7, 1.9, 4.6
+_BEST_FAMILY, _LOCATION_SCALE, _EXPLAINED, _RANGE = 1.0, 0.35, 4.8, 1.1
 # In nats a row: the lead that a misfit often gives either direction.
 _MISFIT = 0.01
 _N_FUNCTIONS = 6
+# As a share of the spread: below this, what so few functions leave may be their own error.
+_LEAST_LEFT = 0.1
 
 
 def _shape(sample: Sample, cause: int, effect: int) -> float:
     """What the two columns' shapes say for this direction.
 
-    Other causes stretch an effect's range, so a curve leaves a smaller share of it (Blöbaum and
-    others 2018). A curve also takes a column away from the normal law (Daniušis and others 2010).
+    A smooth curve tends to explain more of an effect than of a cause, and other causes stretch an
+    effect's range. Together these are the regression errors of Blöbaum and others (2018).
     """
-    functions, (x, y) = sample.functions(cause)[:_N_FUNCTIONS], sample.targets[[cause, effect]]
-    error = (y - functions @ y @ functions / sample.n).std() / (np.ptp(y) + 1e-12)
-    return _PLAIN_CAUSE * float(entropy(x / (x.std() + 1e-12))) - _ERROR * math.log(error + 1e-12)
+    functions, y = sample.functions(cause)[:_N_FUNCTIONS], sample.targets[effect]
+    left = (y - functions @ y @ functions / sample.n).std()
+    spread, width = y.std() + 1e-12, np.ptp(y) + 1e-12
+    left = max(left, _LEAST_LEFT * spread)
+    return _EXPLAINED * math.log(spread / left) + _RANGE * math.log(width / spread)
 
 
 def lean(sample: Sample, cause: int, effect: int, lead: float, spread_lead: float) -> float:

@@ -15,6 +15,7 @@ from causalanm.independence.conditional.statements import Statement
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import Parents, gain
 from causalanm.search.evidence import HOLDS, Dependences, strength
+from causalanm.search.penalties import edge_penalty
 
 BestAmong = Callable[[int, list[int]], Parents]
 """A node's best parents among some columns."""
@@ -75,3 +76,27 @@ def idle_edges(
             (parent, node) for parent in own if _is_excused(sample, (parent, node), own, noisy)
         )
     return idle.difference(knowledge.required)
+
+
+def pruned(
+    sample: Sample, found: Mapping[int, Parents], knowledge: Knowledge, tests: Dependences
+) -> dict[int, Parents]:
+    """For a search without a score: less the edges that do not earn their penalty, or are idle."""
+    parents, penalty = dict(found), edge_penalty(len(found), sum(map(len, found.values())))
+
+    def without(node: int, parent: int) -> Parents:
+        return tuple(other for other in parents[node] if other != parent)
+
+    for node in parents:
+        while free := [p for p in parents[node] if (p, node) not in knowledge.required]:
+            options = (without(node, parent) for parent in free)
+            fewer = max(options, key=lambda each: gain(sample, node, each, flexible=True))
+            full, left = (gain(sample, node, s, flexible=True) for s in (parents[node], fewer))
+            if full - left > penalty:
+                break
+            parents[node] = fewer
+    # One at a time, as two near copies of a cause would each excuse the other.
+    while idle := idle_edges(sample, parents, lambda *_: (), set(), knowledge, tests):
+        for node, parent in {node: parent for parent, node in sorted(idle)}.items():
+            parents[node] = without(node, parent)
+    return parents

@@ -6,7 +6,7 @@ microseconds where a GAM costs milliseconds.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -343,13 +343,17 @@ class SeriesFits:
         _fit_sets(self._x, self._gram, self._spans, sets, own, products, robust, additive, *fit)
         return fit
 
-    def gaussian_gains(self, sets: Indices, target: Floats) -> Floats:
-        """The penalised log likelihood of least squares, above that of the mean alone."""
+    def gaussian_scorer(self, target: Floats) -> Callable[[Indices], Floats]:
+        """For any sets, the penalised log likelihood of least squares above that of the mean."""
         # Each parent gets only a few more functions than it uses alone.
         alone = self.fit(np.arange(len(self._spans))[:, None], target, mean_square=True).lengths
-        fit = self.fit(sets, target, like=alone.clip(min=2)[sets, 0], mean_square=True)
-        left = fit.residuals[:, 0].astype(np.float64) / (target.var() + 1e-30)
-        return -len(target) / 2 * np.log(left + 1e-12) - fit.penalties
+
+        def gains(sets: Indices) -> Floats:
+            fit = self.fit(sets, target, like=alone.clip(min=2)[sets, 0], mean_square=True)
+            left = fit.residuals[:, 0].astype(np.float64) / (target.var() + 1e-30)
+            return -len(target) / 2 * np.log(left + 1e-12) - fit.penalties
+
+        return gains
 
     def pairs(self, interactions: Indices) -> list[tuple[int, int]]:
         """The candidates that one row of `SeriesFit.interactions` joins."""
