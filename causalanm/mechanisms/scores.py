@@ -18,7 +18,7 @@ from causalanm.mechanisms.form import Form, Scale
 from causalanm.smoothers.entropy import ColumnEntropy, entropy
 from causalanm.smoothers.humps import flatness
 from causalanm.smoothers.location_scale import spread_scores
-from causalanm.smoothers.series import SeriesFit, SeriesFits
+from causalanm.smoothers.series import COEFFICIENT_PENALTY, SeriesFit, SeriesFits, longer
 from causalanm.smoothers.transformation import Latent, Ranks, Transformation, truncated_normal
 
 Pair = tuple[int, int]
@@ -36,6 +36,8 @@ _BRANCHING = 1.6
 # As a share of a sum of squares: far above the error of single precision.
 _ROUNDING = 1e-8
 _KNOTS, _DRAWS, _ROUNDS, _FINAL_ROUNDS = 8, 2, 2, 8
+# The share of its entropy that a steep yes or no owes to its parents, and its rounds.
+_STEEP, _STEEP_ROUNDS = 0.25, 6
 _SPREAD_FUNCTIONS, _WIDEST_LOG_SPREAD = 4, 3.0
 
 
@@ -118,7 +120,9 @@ class _Smoother:
         self._fits, self._sets, self._like, self._additive = fits, sets, like, additive
 
     def __call__(self, targets: Floats) -> Floats:
-        self.last = self._fits.fit(self._sets, targets, additive=self._additive, like=self._like)
+        self.last = self._fits.fit(
+            self._sets, targets, additive=self._additive, most=longer(self._like)
+        )
         self._like = self.last.lengths
         return targets - self.last.residuals
 
@@ -127,7 +131,9 @@ def _with_link(regressors: Regressors, sets: Indices, scored: Scored) -> Scored:
     """Tukey's one degree of freedom: the square of the fit, less what the curves make of it."""
     index = scored.fitted - scored.fitted.mean(axis=1, keepdims=True)
     whole = index * index
-    square = regressors.mean.fit(sets, whole, additive=True, like=scored.lengths + 2).residuals
+    square = regressors.mean.fit(
+        sets, whole, additive=True, most=longer(scored.lengths + 2)
+    ).residuals
     # If the curves follow the square, its residuals are rounding error, which betrays the node.
     size = np.sum(square * square, axis=1) + _ROUNDING * np.sum(whole * whole + 1, axis=1)
     slope = np.sum(square * scored.residuals, axis=1) / size
@@ -213,16 +219,16 @@ class OrderedScores:
         low, high = latent.low - latent.index, latent.high - latent.index
         return truncated_normal(low, high, self._uniforms).clip(-6, 6)
 
-    def _transformed(self, sets: Indices) -> Scored:
+    def _transformed(self, sets: Indices, n_rounds: int = _ROUNDS) -> Scored:
         start = self.on_normal_scores(sets)
         smooth = _Smoother(self._regressors.mean, sets, start.lengths)
         latent: Latent
         if self._ranks.coarse:
-            latent = self._transformation.fit_intervals(smooth, start.fitted, _ROUNDS)
+            latent = self._transformation.fit_intervals(smooth, start.fitted, n_rounds)
             residuals = self._noise(latent) if len(self._ranks.counts) > 2 else latent.index[:, :0]
             gains = latent.gains - smooth.last.penalties
             return Scored("monotone", gains, latent.index, residuals, *smooth.last[2:])
-        latent = self._transformation.fit_scores(smooth, start.fitted, _ROUNDS)
+        latent = self._transformation.fit_scores(smooth, start.fitted, n_rounds)
         gains = latent.gains - smooth.last.penalties - _MATCHING_PENALTY
         better = (gains > start.gains)[:, None]
         return Scored(
@@ -234,25 +240,45 @@ class OrderedScores:
             np.where(better, smooth.last.lengths, start.lengths),
         )
 
+    def _straight(self, sets: Indices) -> Floats:
+        """With a line for each parent. Near a threshold, least squares keeps needless curves."""
+        fits, lines = self._regressors.mean, np.ones_like(sets)
+
+        def smooth(targets: Floats) -> Floats:
+            return targets - fits.fit(sets, targets, additive=True, most=lines).residuals
+
+        start = smooth(self._ranks.mean_scores)
+        latent = self._transformation.fit_intervals(smooth, start, _STEEP_ROUNDS)
+        return latent.gains - COEFFICIENT_PENALTY * sets.shape[1]
+
     def additive_gains(self, sets: Indices) -> Floats:
         """Where no other scale competes, the column's own entropy is a mere constant."""
         y = self._plain["identity"][0]
         fit = self._regressors.mean.fit(sets, y, robust=True)
         return len(y) * (entropy(y) - entropy(fit.residuals)) - fit.penalties
 
-    def on_every_scale(self, sets: Indices) -> Iterator[Scored]:
-        """Simplest first, each with a link and a spread where those earn their penalty."""
+    def on_every_scale(self, sets: Indices, *, any_link: bool = False) -> Iterator[Scored]:
+        """Simplest first, each with a link and a spread where those earn their penalty.
+
+        One parent's curve needs no link, but without `any_link` an idle second parent buys one.
+        """
+        linked = any_link or sets.shape[1] > 1
         for scored in (
             *(self.on_plain_scale(sets, s) for s in self._plain),
             self._transformed(sets),
         ):
             if len(self._ranks.counts) > 2:
-                scored = _with_link(self._regressors, sets, scored) if sets.shape[1] > 1 else scored
+                scored = _with_link(self._regressors, sets, scored) if linked else scored
                 scored = _with_spread(self._regressors, sets, scored)
             yield scored
 
     def gains(self, sets: Indices) -> Floats:
-        return np.max([scored.gains for scored in self.on_every_scale(sets)], axis=0)
+        gains = np.max([each.gains for each in self.on_every_scale(sets, any_link=True)], axis=0)
+        # The odds of a yes or no near a threshold take more rounds to become as steep as they are.
+        if len(self._ranks.counts) == 2 and (steep := gains > _STEEP * self._ranks.own_loss).any():
+            curved = self._transformed(sets[steep], _STEEP_ROUNDS).gains
+            gains[steep] = np.max([gains[steep], curved, self._straight(sets[steep])], axis=0)
+        return np.asarray(gains, np.float64)
 
     def _without_idle_pairs(
         self, scored: Scored, pairs: list[Pair], residuals: Floats

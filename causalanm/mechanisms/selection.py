@@ -35,13 +35,15 @@ _SMALLEST_LUMP, _FEWEST_BESIDE_A_LUMP = 0.05, 30
 _LOG_RANGE = 2.0
 # Each cell of a table has a free chance. This penalty is AIC's, since few cells are idle.
 _CELL_PENALTY = 1.0
+# Chances for each row.
+_SMALL_TABLE = 0.01
 # Least squares smears humped noise, which makes the additive family seem worse than it is.
 _MARGIN_OVER_HUMPS = 12.0
 # The products of all pairs of more candidates than this would outgrow the memory.
 _MOST_INTERACTING = 30
 _BATCH_CELLS = 100_000
-# For a rough gain: the contrasts of a discrete node, and the share of each tail that is drawn in.
-_MOST_CONTRASTS, _CLIPPED = 8, 0.005
+# For a rough gain: the contrasts of a discrete node, and in standard units the largest value.
+_MOST_CONTRASTS, _FARTHEST = 8, 10.0
 # A column that correlates this much with its normal scores ranks parent sets as they do.
 _NEARLY_NORMAL = 0.99
 
@@ -156,18 +158,21 @@ class Selection:
                     n_seen[number] = np.count_nonzero(table) - table.any(axis=1).sum()
         return gains, n_chances, n_seen
 
-    def _table_gains(self, sets: Indices) -> Floats:
-        """A table fits any gate."""
-        gains, n_chances, _ = self._tables(sets)
-        return gains - _CELL_PENALTY * n_chances
+    def _discrete_gains(self, sets: Indices) -> Floats:
+        """Halvings can save only a part of a table's penalty, so a small table has no rival."""
+        most, n_chances, _ = self._tables(sets)
+        gains = most - _CELL_PENALTY * n_chances
+        if (large := n_chances > _SMALL_TABLE * self._sample.n).any():
+            halved = sum(each.gains(sets[large]) for each in self._halvings)
+            gains[large] = np.maximum(gains[large], halved)
+        return gains
 
     def _gains(self, sets: Indices) -> Floats:
         if not (self._flexible or self._discrete) and self._ordered:
             return self._ordered.additive_gains(sets)
         options = [self._ordered.gains(sets)] if self._ordered else []
         if self._discrete:
-            halvings = sum((each.gains(sets) for each in self._halvings), np.zeros(len(sets)))
-            options += [halvings, self._table_gains(sets)]
+            options.append(self._discrete_gains(sets))
         if self._lump is not None:
             gate, rest = self._hurdle
             options.append(gate.gains(sets) + rest.gains(sets) - _HURDLE_PENALTY)
@@ -186,7 +191,7 @@ class Selection:
         elif not self._ranks.coarse and np.corrcoef(y, scores)[0, 1] > _NEARLY_NORMAL:
             targets = [y]
         else:
-            targets = [y.clip(*np.quantile(y, [_CLIPPED, 1 - _CLIPPED])), scores]
+            targets = [y.clip(-_FARTHEST, _FARTHEST), scores]
         return list(map(self._regressors.mean.gaussian_scorer, targets))
 
     def _rough_gains(self, sets: Indices) -> Floats:
@@ -267,7 +272,9 @@ class Selection:
             duels = [self._scores((levels == usual) | (levels == k), levels == k) for k in others]
             fits = [(scores, next(scores.on_every_scale(sets))) for scores in duels]
         pairs = {pair for scores, scored in fits for pair in scores.form(scored).pairs}
-        if (table := float(self._table_gains(sets)[0])) > gain:
+        most, n_chances, _ = self._tables(sets)
+        # A table fits any gate.
+        if (table := float(most[0] - _CELL_PENALTY * n_chances[0])) > gain:
             gain, pairs = table, {(a, b) for b in range(sets.shape[1]) for a in range(b)}
         return gain, Form("levels", tuple(sorted(pairs)))
 

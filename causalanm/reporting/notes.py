@@ -30,8 +30,8 @@ TOO_MANY_STATEMENTS = (
     "points to can be found to lack a link."
 )
 PASSES_ALONE = (
-    "Only one direction passes its test, but it does not explain the data clearly better than the "
-    "other. One of the two tests may have erred."
+    "Only one direction passes its test, but the evidence for it is not strong enough. An error in "
+    "measuring the cause can favour the reverse of a true arrow by as much."
 )
 CLOSER_LOOK = (
     "The link did not stand out in the check of all pairs. It showed at a closer look, which was "
@@ -144,4 +144,12 @@ def fits_anything(name: Hashable) -> str:
     return (
         f"Only the direction into {name!r} passes its test. But a column with so few values passes "
         "as the effect of anything, so that says nothing of the direction."
+    )
+
+
+def faint_links(pairs: Sequence[tuple[Hashable, Hashable]]) -> str:
+    named = listing([f"{first} -- {second}" for first, second in pairs])
+    return (
+        f"No edge is drawn for {named}: the link is so faint that a slight error in the other "
+        "causes would explain it. If those are exact, it may be real."
     )

@@ -66,7 +66,10 @@ def _edge_table(result: "Discovery") -> Table:
 def _key(result: "Discovery") -> list[Block]:
     grounds = {finding.ground for finding in result.edges.values() if not finding.follows_from}
     meanings = [meaning for ground, meaning in _MEANINGS.items() if ground in grounds]
-    strength = "Strength runs from 0 to 1, like a correlation with the other causes held fixed."
+    strength = (
+        "Strength runs from 0 to 1, like a correlation with the other causes held fixed. Only a "
+        "direction is ever settled: the link itself may still be indirect."
+    )
     return [Paragraph(" ".join([strength, *meanings]))] if grounds else []
 
 
@@ -92,8 +95,8 @@ def _advice_on_the_verdict(result: "Discovery") -> str:
     if result.verification.reason == "form":
         return (
             "No missing link was found, but some node's formula does not fit. This can mean that "
-            f"{other_causes(result.verification.noise)}. No edge counts as settled by a formula "
-            "that was seen to fail."
+            f"{other_causes(result.verification.noise)}. An edge is settled by its noise only "
+            "where its own fit passes."
         )
     if result.verification.rejected:
         return (

@@ -26,10 +26,10 @@ MOST_NODES_EXACTLY = 15
 _MOST_NODES_IN_FULL = 4
 # The sizes of parent set that all get a look, and the useful sets of each larger size extended.
 _WIDE_REACH, _SCREENED_REACH = (2, 12), (1, 5)
-_ROUGH_ROUNDS, _MOST_ROUNDS, _MOST_PRUNINGS = 2, 12, 6
+_ROUGH_ROUNDS, _MOST_ROUNDS, _MOST_PRUNINGS = 2, 12, 10
 # In nats: how far a DAG may seem to trail the best, and its sets still be scored in all families.
 _REACH, _REACH_PER_ROW = 20.0, 0.03
-_MOST_NEAR, _MOST_RUNNERS_UP = 6, 2
+_MOST_NEAR, _MOST_RUNNERS_UP = 16, 2
 
 
 class ScoreSearch:
@@ -62,23 +62,38 @@ class ScoreSearch:
         self.penalty, self._surcharges = edge_penalty(len(nodes)), np.zeros((len(nodes),) * 2)
         self._for_nodes(self._explore_widely)
         self._solve(roughly=True, kick=False)
+        self._search()
         self.readings = reading_groups(sample, self.parents, knowledge) if flexible else []
-        self._surcharges += proxy_penalties(sample, self.readings)
+        self.faint: list[tuple[int, int]] = []
+        """The edges that are left out though their ends seem linked."""
+        if self.readings:
+            self._surcharges = proxy_penalties(sample, self.readings)
+            self._solve(roughly=True)
+            self._search()
+        if flexible:
+            self._prune(knowledge, tests)
+        # A result keeps its search, and a progress bar cannot be pickled.
+        del self._for_nodes
+
+    def _search(self) -> None:
         for _ in range(_ROUGH_ROUNDS):
-            self.penalty = edge_penalty(len(nodes), sum(map(len, self.parents.values())))
+            self.penalty = edge_penalty(len(self._nodes), sum(map(len, self.parents.values())))
             self._for_nodes(self._explore_nearby)
             self._solve(roughly=True)
         self._for_nodes(self._score_first)
         self._solve()
         self._improve()
+
+    def _prune(self, knowledge: Knowledge, tests: Dependences) -> None:
         noisy = {member for group in self.readings for member in group.members}
-        for _ in range(_MOST_PRUNINGS if flexible else 0):
-            if not (
-                idle := idle_edges(sample, self.parents, self._best_among, noisy, knowledge, tests)
-            ):
+        for _ in range(_MOST_PRUNINGS):
+            idle = idle_edges(self._sample, self.parents, self._best_among, noisy, knowledge, tests)
+            if not idle:
                 break
-            for pair in idle:
-                self._surcharges[pair] = self._surcharges[pair[::-1]] = BARRED * sample.n
+            for edge, linked in idle.items():
+                self._surcharges[edge] = self._surcharges[edge[::-1]] = BARRED * self._sample.n
+                if linked and not noisy:
+                    self.faint.append(edge)
             self._solve()
             self._improve()
 
@@ -144,7 +159,8 @@ class ScoreSearch:
         yield from (each for *_, each in runners_up)
         for other, pool in self._turned_pools(node).items():
             sets = (each for *_, each in rough.within(mask_of(pool)))
-            yield next((each for each in sets if other in each or other in parents), ())
+            # Least squares is blind to an effect on the spread.
+            yield next((s for s in sets if other in s or other in parents), (*parents, other))
 
     def _score_first(self, node: int) -> None:
         own, sets = self.sets[node], list(self._nearby(node))

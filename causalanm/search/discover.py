@@ -1,7 +1,7 @@
 """The public searches."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
@@ -22,7 +22,7 @@ from causalanm.mechanisms.sample import MOST_ROWS, Sample
 from causalanm.mechanisms.selection import Parents
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
-from causalanm.reporting.notes import readings_of_one_quantity
+from causalanm.reporting.notes import faint_links, readings_of_one_quantity
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.search import sinks
@@ -38,7 +38,7 @@ from causalanm.tables.nodes import Nodes
 from causalanm.verification.judge import Judge
 from causalanm.verification.options import Options
 from causalanm.verification.tester import Tester
-from causalanm.verification.verify import verify_with
+from causalanm.verification.verify import Verification, verify_with
 
 MOST_NODES, MOST_SUBSAMPLES = 300, 10_000
 
@@ -166,19 +166,33 @@ def _search(
     for leader, members, _ in scored.readings if scored else ():
         alike = [name for name in nodes.table_order if nodes.position[name] in members]
         notes += (readings_of_one_quantity(alike, names[leader]),)
+    if faint := scored and [(names[a], names[b]) for a, b in scored.faint]:
+        notes += (faint_links(faint),)
+    checked = verify_with(Judge(fits, options, by_name), graph, progress) if verify else None
     return Discovery(
         graph=graph,
         order=tuple(names[node] for node in order),
         method=method if scored is None else "exact" if scored.exact else "local",
         n_rows=n_rows,
         notes=notes,
-        verification=verify_with(Judge(fits, options, by_name), graph, progress)
-        if verify
-        else None,
+        verification=checked,
         stability={(names[a], names[b]): n / stability for (a, b), n in counts.most_common()},
         n_subsamples=int(stability),
-        _judged=partial(_judged, scored, order, graph, fits, known, options, independent),
+        _judged=partial(_judged, scored, order, graph, fits, known, options, independent, checked),
     )
+
+
+def _doubted(checked: Verification | None) -> list[tuple[Hashable, ...]]:
+    """The pairs whose fit or direction the DAG's own test speaks against."""
+    if checked is None or not checked.fails_a_test:
+        return []
+    edges = checked.graph.edges
+    if checked.rival_graph:
+        return [edge for edge in edges if edge not in checked.rival_graph.edges]
+    if checked.strongest_pair:
+        return [checked.strongest_pair]
+    # If only one node has a formula, that is the one at fault.
+    return list(edges) if len({effect for _, effect in edges}) == 1 else []
 
 
 def _judged(
@@ -189,6 +203,7 @@ def _judged(
     known: Knowledge,
     options: Options,
     independent: bool,
+    checked: Verification | None,
 ) -> dict[Edge, EdgeFinding]:
     sample, names, families = fits.sample, fits.nodes.names, dict(fits.nodes.families(graph))
     parents, inflation = {node: families[node] for node in order}, 1.0
@@ -203,7 +218,8 @@ def _judged(
             choice = _parent_choice(sample)
             inflation = float(np.mean([choice.inflation(*each) for each in parents.items()]))
         workers = options.plan.workers
-        grounds = Grounds(parents, search, fits, known, tests, inflation, workers).found
+        doubted = {frozenset(map(fits.nodes.position.__getitem__, p)) for p in _doubted(checked)}
+        grounds = Grounds(parents, search, fits, known, tests, inflation, doubted, workers).found
         findings = {}
         for node, own in parents.items():
             for edge in ((parent, node) for parent in own):

@@ -1,7 +1,7 @@
 """What settles the direction of each edge that a search has found."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import combinations, islice
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,9 @@ Kind = Literal["knowledge", "collider", "noise"]
 # In nats: the lead over any DAG with the edge turned that the tests' finding also needs.
 _LEAST_LEAD = 3.0
 _MOST_TRIPLES = 3
+# As a share of the rows.
+_LUMP = 0.25
+_FEW_VALUES = 100
 # In standard errors: a correlation that the test hardly ever misses.
 _VISIBLE = 6.0
 # The p-value from which a fit leaves independent noise. Residuals make it too large, if anything.
@@ -62,7 +65,7 @@ class _Triple(NamedTuple):
 class Grounds:
     """`found` has the ground of each settled edge of the DAG with these `parents`.
 
-    `inflation` rows are worth one independent row.
+    `inflation` rows are worth one independent row. A test of the DAG has `doubted` some pairs.
     """
 
     def __init__(
@@ -73,6 +76,7 @@ class Grounds:
         knowledge: Knowledge,
         tests: Dependences,
         inflation: float,
+        doubted: Collection[frozenset[int]],
         workers: int,
     ) -> None:
         self._parents, self._search, self._fits, self._tests = parents, search, fits, tests
@@ -84,9 +88,11 @@ class Grounds:
             edge: Ground("knowledge") for edge in self._edges if not knowledge.allows_turning(edge)
         }
         self._tried: set[_Triple] = set()
+        self._propagate()
         self._settle_by_tests(self._colliders)
         self._propagate()
-        by_noise = map_threads(self._noise_settles, edges := self._open(), workers)
+        edges = [edge for edge in self._open() if frozenset(edge) not in doubted]
+        by_noise = map_threads(self._noise_settles, edges, workers)
         self.found |= {e: Ground("noise") for e, yes in zip(edges, by_noise, strict=True) if yes}
         self._propagate()
 
@@ -100,6 +106,10 @@ class Grounds:
 
     def _adjacent(self, a: int, b: int) -> bool:
         return a in self._parents[b] or b in self._parents[a]
+
+    def _in_group(self, edge: Edge) -> bool:
+        """The leader of some noisy readings only stands for their true cause."""
+        return any(set(edge) <= set(group.members) for group in self._search.readings)
 
     def _statements(self, a: int, b: int, middle: int) -> tuple[Statement, Statement]:
         """That `a` and `b` are independent as the DAG has it, and with `middle` in or out."""
@@ -121,7 +131,7 @@ class Grounds:
     def _chains(self, edge: Edge) -> Iterator[_Triple]:
         """A settled cause of the edge's cause is screened off by it, so that is no collider."""
         cause, effect = edge
-        for earlier in self._parents[cause]:
+        for earlier in () if self._in_group(edge) else self._parents[cause]:
             if (first := self.found.get((earlier, cause))) and not self._adjacent(earlier, effect):
                 ground = Ground(first.kind, (earlier, cause))
                 yield _Triple(
@@ -156,9 +166,12 @@ class Grounds:
         """A settled edge with which the reverse would make a cycle, or a collider that is none."""
         cause, effect = edge
         inward = [other for other in self._parents[effect] if (other, effect) in self.found]
-        for other in inward:
-            if (cause, other) in self.found:
-                return other, effect
+        below = {cause}
+        for node, own in self._parents.items():
+            if any(parent in below and (parent, node) in self.found for parent in own):
+                below.add(node)
+        for other in below.intersection(inward):
+            return other, effect
         beside = [o for o in inward if self._adjacent(cause, o) and (o, cause) not in self.found]
         for a, b in combinations(beside, 2):
             if not self._adjacent(a, b) and cause in (*self._parents[a], *self._parents[b]):
@@ -177,9 +190,10 @@ class Grounds:
     def _noise_settles(self, edge: Edge) -> bool:
         """The effect's fit leaves independent noise, and the reverse explains the two far worse."""
         sample, (cause, effect), parents = self._sample, edge, self._parents[edge[1]]
-        # A discrete effect fits anything, and a group's leader only stands for the true cause.
-        alike = any({cause, effect} <= set(group.members) for group in self._search.readings)
-        if alike or sample.codings[effect].support is not None:
+        # A discrete effect fits anything, so neither direction of its edge can fail. A column with
+        # a large lump is often a threshold's effect, which the families follow only roughly.
+        discrete = any(sample.codings[end].support is not None for end in edge)
+        if discrete or sample.ranks(cause).counts.max() > _LUMP * sample.n or self._in_group(edge):
             return False
         n_cells, n_points = (self._n_distinct(each) for each in (parents, (*parents, effect)))
         # Then the parents fix the effect, which has no noise.
@@ -219,8 +233,8 @@ class Grounds:
 
         if self._flexible:
             quick = pvalue(Selection(sample, node, parents, flexible=True).noise(parents)[1])
-            # The full fit is slow, and much better only for ties, strata or very little noise.
-            plain = not any(sample.ranks(each).coarse for each in (node, *parents))
+            # The full fit is slow, and much better only for few values or very little noise.
+            plain = all(len(sample.ranks(each).counts) > _FEW_VALUES for each in (node, *parents))
             nearly_exact = self._gain(node, set(parents)) > _NEARLY_EXACT * sample.n
             if quick > _FITS or (quick < _HOPELESS and plain and not nearly_exact):
                 return quick > _FITS

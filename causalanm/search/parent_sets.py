@@ -13,7 +13,7 @@ from causalanm.search.shortlist import Shortlist
 
 _MOST_PARENTS = 12
 # The candidates that one `Selection` takes, whose cost grows with the fourth power of their number.
-_MOST_AT_ONCE = 16
+_MOST_AT_ONCE = 15
 
 
 def _batches(pools: Iterable[Collection[int]]) -> list[tuple[set[int], list[Parents]]]:

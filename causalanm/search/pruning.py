@@ -6,6 +6,7 @@ for an effect, while the conditional test allows for it.
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -25,7 +26,7 @@ _ALIKE = 0.9
 # In nats a row: the gain that leaves a column a tenth of its variance.
 _NEARLY_FIXED = 1.15
 # The share of their variance by which parents may be in error, and the strongest link that excuses.
-_ERROR, _FAINT = 0.03, 0.2
+_ERROR, _FAINT = 0.03, 0.1
 # The same for a parent that has shown itself to be a noisy reading.
 _SHOWN_ERROR, _SHOWN_FAINT = 0.15, 0.55
 
@@ -67,15 +68,25 @@ def idle_edges(
     noisy: set[int],
     knowledge: Knowledge,
     tests: Dependences,
-) -> set[tuple[int, int]]:
+) -> dict[tuple[int, int], bool]:
+    """Each node's weakest idle edge, and whether its ends seem faintly linked all the same.
+
+    One at a time, as two near copies of a cause would each excuse the other.
+    """
     doubts = [s for node, own in parents.items() for s in _doubts(sample, node, own, best_among)]
     scores, strengths = tests.measured(doubts)
-    idle = {(s.y, s.x) for s in compress(doubts, (scores < HOLDS) | (strengths < _FAINT))}
+    unlinked = {(s.y, s.x) for s in compress(doubts, scores < HOLDS)}
+    faint = {(s.y, s.x) for s in compress(doubts, strengths < _FAINT)}
+    idle = {}
     for node, own in parents.items():
-        idle.update(
-            (parent, node) for parent in own if _is_excused(sample, (parent, node), own, noisy)
-        )
-    return idle.difference(knowledge.required)
+        free = [(parent, node) for parent in own if (parent, node) not in knowledge.required]
+        edges = [
+            e for e in free if e in unlinked or e in faint or _is_excused(sample, e, own, noisy)
+        ]
+        if edges:
+            weakest = min(edges, key=partial(strength, sample, parents=own, flexible=True))
+            idle[weakest] = weakest not in unlinked
+    return idle
 
 
 def pruned(
@@ -95,8 +106,7 @@ def pruned(
             if full - left > penalty:
                 break
             parents[node] = fewer
-    # One at a time, as two near copies of a cause would each excuse the other.
     while idle := idle_edges(sample, parents, lambda *_: (), set(), knowledge, tests):
-        for node, parent in {node: parent for parent, node in sorted(idle)}.items():
+        for parent, node in idle:
             parents[node] = without(node, parent)
     return parents

@@ -4,8 +4,9 @@ Given a cause that is read with an error, its effects stay linked with each othe
 joins them all by edges, and takes the least noisy of them for the cause.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,15 @@ import numpy as np
 from causalanm.compute.arrays import Floats, Mask
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.mechanisms.sample import Sample
-from causalanm.mechanisms.selection import Parents
+from causalanm.mechanisms.selection import Parents, chosen_form
 from causalanm.search.penalties import BARRED
 
-# With fewer columns, one quantity would explain any positive correlations.
-_FEWEST = 4
+# With fewer columns, one quantity explains the correlations of many a true DAG.
+_FEWEST = 5
 # Mean rank correlations: within a group, and of a follower with the group's leader.
 _TIGHT, _FOLLOWING = 0.8, 0.5
+# Between columns that correlate more, the error of a curve passes for a link.
+_NEARLY_EXACT = 0.995
 # Three in four pairs of members correlate more than this, whichever other member is given.
 _UNEXPLAINED = 0.1
 # Beyond chance, the eigenvalue from which some members share a second quantity.
@@ -52,7 +55,7 @@ def _one_factor_misfit(links: Floats) -> float:
     size, logs = len(links), np.log(links.clip(0.01, 1))
     sums = logs.sum(axis=1)
     loadings = np.exp((sums - sums.sum() / (2 * size - 2)) / (size - 2))
-    own = np.sqrt((1 - loadings**2).clip(min=0.01))
+    own = np.sqrt((1 - loadings**2).clip(min=1e-4))
     left = (links - np.outer(loadings, loadings)) / np.outer(own, own)
     np.fill_diagonal(left, 0)
     return float(np.linalg.eigvalsh(left)[-1])
@@ -77,6 +80,18 @@ def _may_lead(members: Sequence[int], knowledge: Knowledge) -> Mask:
     return np.array([all(may_cause(a, b) for b in members) for a in members])
 
 
+def _are_ordered(members: Sequence[int], knowledge: Knowledge) -> bool:
+    """Whether the user knows of an order among the members, beyond one of them coming first."""
+    barred = [(a, b) for a, b in permutations(members, 2) if not knowledge.allows_turning((b, a))]
+    return len({first for _, first in barred}) > 1
+
+
+def _mostly_additive(sample: Sample, parents: Mapping[int, Parents]) -> bool:
+    """A true DAG may be as dense as a tangle, so this plainest family gets the benefit of doubt."""
+    forms = [chosen_form(sample, node, own) for node, own in parents.items() if own]
+    return 2 * sum(form.scale == "identity" and not form.spread for form in forms) > len(forms)
+
+
 def _leader(sample: Sample, members: Sequence[int], links: Floats, knowledge: Knowledge) -> int:
     """The most central of the least distorted, as a curved effect distorts its cause's law."""
     distortions = np.array([_distortion(sample.targets[node]) for node in members])
@@ -88,23 +103,22 @@ def _leader(sample: Sample, members: Sequence[int], links: Floats, knowledge: Kn
 def reading_groups(
     sample: Sample, parents: Mapping[int, Parents], knowledge: Knowledge
 ) -> list[Readings]:
-    """`parents` are those of a rough search, which leaves a tangle of edges in each group."""
+    """`parents` are those of the best DAG so far, which has a tangle of edges in each group."""
     links = sample.rank_correlations
     if (links > _TIGHT).sum(axis=1).max() < _FEWEST:
         return []
     from scipy.cluster.hierarchy import linkage, to_tree
 
     def is_group(members: list[int]) -> bool:
-        own = links[np.ix_(members, members)]
-        pairs = combinations(members, 2)
-        return (
-            sum(a in parents[b] or b in parents[a] for a, b in pairs) >= len(members)
-            and _one_factor_misfit(own) < _SECOND_FACTOR + 2 * np.sqrt(len(members) / sample.n)
-            and all(
-                np.quantile(_left_given(sample, members, given), 0.25) > _UNEXPLAINED
-                for given in members
-            )
-        )
+        own, pairs = links[np.ix_(members, members)], combinations(members, 2)
+        tangled = sum(a in parents[b] or b in parents[a] for a, b in pairs) >= len(members)
+        if not tangled or np.median(own) > _NEARLY_EXACT or _are_ordered(members, knowledge):
+            return False
+        misfit = _one_factor_misfit(own) - 2 * math.sqrt(len(members) / sample.n)
+        unexplained = (np.quantile(_left_given(sample, members, each), 0.25) for each in members)
+        if misfit > _SECOND_FACTOR or min(unexplained) < _UNEXPLAINED:
+            return False
+        return misfit < 0 or not _mostly_additive(sample, {each: parents[each] for each in members})
 
     def groups(branch: Any) -> Iterator[list[int]]:
         members = sorted(branch.pre_order())

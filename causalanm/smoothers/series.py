@@ -288,6 +288,11 @@ def _fit_sets(
                 interactions[number, block - n_parents] = blocks[block, 0]
 
 
+def longer(lengths: Indices) -> Indices:
+    """The functions worth trying, where a fit to a similar target kept `lengths`."""
+    return lengths + _MORE_FUNCTIONS
+
+
 class SeriesFit(NamedTuple):
     """A row for each set. `interactions` has the first column of each pair's products, or zero."""
 
@@ -323,13 +328,13 @@ class SeriesFits:
         *,
         robust: bool = False,
         additive: bool = False,
-        like: Indices | None = None,
+        most: Indices | None = None,
         mean_square: bool = False,
     ) -> SeriesFit:
         """Each row of `sets` lists candidates in order. `targets` is one for all, or one each.
 
-        `like` has the `lengths` of a fit to a similar target. Only a few more functions are then
-        tried, which is several times as quick. With `mean_square`, that stands for the residuals.
+        `most` bounds the functions of each parent, which is several times as quick. With
+        `mean_square`, that stands for the residuals.
         """
         own = np.ascontiguousarray(np.atleast_2d(targets), np.float64)
         products = own @ self._x.T
@@ -338,7 +343,7 @@ class SeriesFits:
             np.empty((len(sets), 1 if mean_square else self._x.shape[1]), np.float32),
             np.empty(len(sets)),
             np.zeros((len(sets), _MOST_INTERACTIONS), np.intp),
-            np.full(sets.shape, len(self._x), np.intp) if like is None else like + _MORE_FUNCTIONS,
+            np.full(sets.shape, len(self._x), np.intp) if most is None else most.copy(),
         )
         _fit_sets(self._x, self._gram, self._spans, sets, own, products, robust, additive, *fit)
         return fit
@@ -349,7 +354,7 @@ class SeriesFits:
         alone = self.fit(np.arange(len(self._spans))[:, None], target, mean_square=True).lengths
 
         def gains(sets: Indices) -> Floats:
-            fit = self.fit(sets, target, like=alone.clip(min=2)[sets, 0], mean_square=True)
+            fit = self.fit(sets, target, most=longer(alone.clip(min=2)[sets, 0]), mean_square=True)
             left = fit.residuals[:, 0].astype(np.float64) / (target.var() + 1e-30)
             return -len(target) / 2 * np.log(left + 1e-12) - fit.penalties
 

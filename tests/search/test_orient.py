@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.field_pairs import field_pair
 from benchmarks.situations import PAIRS
 from causalanm import orient
 
@@ -45,3 +46,24 @@ def test_a_measurement_does_not_turn_the_verdict(pair, rng):
     for _ in range(5):
         data = PAIRS[pair](rng)
         assert orient(data["x"], data["y"], n_resamples=39, rng=0).verdict != "y causes x"
+
+
+def test_a_randomised_arm_is_not_asserted_to_be_the_effect(rng):
+    for _ in range(5):
+        price = rng.choice([0, 1, 3, 4.5], 3000)
+        visits = rng.poisson(rng.gamma(0.7, 4.5 * np.exp(-price / 10)) ** (1 + price / 20))
+        result = orient(price, visits, n_resamples=39, rng=0)
+        assert result.verdict != "y causes x"
+        assert "Rely on" not in str(result) or result.cause == "x"
+
+
+def test_the_lean_is_mostly_right_where_no_family_fits(rng):
+    pairs = [field_pair(rng, 300) for _ in range(40)]
+    results = [orient(pair["x"], pair["y"], n_resamples=19, rng=0, workers=1) for pair in pairs]
+    assert sum(result.cause == "x" for result in results) >= 27
+    assert sum(result.verdict == "y causes x" for result in results) <= 1
+
+
+def test_a_nearly_exact_curve_leans_the_right_way(rng):
+    data = PAIRS["almost no noise"](rng, 2000)
+    assert orient(data["x"], data["y"], n_resamples=19, rng=0).cause == "x"

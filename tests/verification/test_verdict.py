@@ -171,6 +171,7 @@ def test_a_dag_with_too_many_statements_still_gets_a_verdict(chain, rng, monkeyp
     data = chain.assign(d=rng.normal(size=200), e=rng.normal(size=200))
     result = verify(data, "a -> b -> c; d; e", alpha=0.02, n_resamples=299)
     assert (result.verdict, result.structure.verdict) == ("not rejected", "inconclusive")
+    assert "implies no" not in str(result.structure) + result.structure.plot().get_suptitle()
     assert list(verify(data, "a; b -> c; d; e").structure.violated_pairs) == [("a", "b")]
 
 
