@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks import search_peers
 from benchmarks.graph_scores import Tally, f1, tally
 from benchmarks.simulation import print_header, print_row, seeded
-from causalanm import discover, read_dag, read_table, resit, structural_hamming_distance
+from causalanm import discover, read_dag, read_table, structural_hamming_distance
 
 TABLES = (
     "light-tunnel", "sachs", "syntren-1", "syntren-2", "syntren-3", "assembly-3", "assembly-5",
@@ -49,8 +49,15 @@ def load(root, name, most_rows=2000):
 
 def ours(root):
     shares = "Adjacent", "Settled", "Backwards"
-    print_header("Table", "F1", "F1 as it leans", "Wrong edges", *shares, "Seconds", "resit's F1")
-    tallies, others = [], []
+    print_header(
+        "Table",
+        "F1",
+        "F1 as it leans",
+        "Wrong edges",
+        *shares,
+        "Seconds",
+    )
+    tallies = []
     for name in TABLES:
         if not (loaded := load(root, name)):
             print_row(name, "skipped")
@@ -58,14 +65,13 @@ def ours(root):
         (data, truth), start = loaded, time.perf_counter()
         tallies.append(own := tally(discover(data, verify=False, rng=0), truth))
         took = time.perf_counter() - start
-        others.append(tally(resit(data, verify=False, rng=0), truth).f1)
         scores = f"{own.f1:.2f}", f"{own.leaning_f1:.2f}"
-        print_row(name, *scores, *own[2:], f"{took:.1f}", f"{others[-1]:.2f}")
+        print_row(name, *scores, *own[2:], f"{took:.1f}")
     if tallies:
         mean = Tally(*np.mean(tallies, axis=0))
         rates = f"{mean.settled / mean.adjacent:.0%}", f"{mean.backwards / mean.settled:.1%}"
         scores = f"{mean.f1:.2f}", f"{mean.leaning_f1:.2f}", f"{mean.wrong:.1f}"
-        print_row("mean", *scores, "", *rates, "", f"{np.mean(others):.2f}")
+        print_row("mean", *scores, "", *rates, "")
     if loaded := load(root, "light-tunnel", 10_000):
         found = discover(loaded[0], verify=False, rng=0).dag
         print(

@@ -272,12 +272,14 @@ class OrderedScores:
                 scored = _with_spread(self._regressors, sets, scored)
             yield scored
 
-    def gains(self, sets: Indices) -> Floats:
+    def gains(self, sets: Indices, curved: Mask | bool = True) -> Floats:
+        """`curved` says which sets have a continuous parent."""
         gains = np.max([each.gains for each in self.on_every_scale(sets, any_link=True)], axis=0)
         # The odds of a yes or no near a threshold take more rounds to become as steep as they are.
-        if len(self._ranks.counts) == 2 and (steep := gains > _STEEP * self._ranks.own_loss).any():
-            curved = self._transformed(sets[steep], _STEEP_ROUNDS).gains
-            gains[steep] = np.max([gains[steep], curved, self._straight(sets[steep])], axis=0)
+        steep = curved & (gains > _STEEP * self._ranks.own_loss)
+        if len(self._ranks.counts) == 2 and steep.any():
+            bent = self._transformed(sets[steep], _STEEP_ROUNDS).gains
+            gains[steep] = np.max([gains[steep], bent, self._straight(sets[steep])], axis=0)
         return np.asarray(gains, np.float64)
 
     def _without_idle_pairs(

@@ -163,7 +163,8 @@ class Selection:
         most, n_chances, _ = self._tables(sets)
         gains = most - _CELL_PENALTY * n_chances
         if (large := n_chances > _SMALL_TABLE * self._sample.n).any():
-            halved = sum(each.gains(sets[large]) for each in self._halvings)
+            curved = np.isinf(n_chances[large])
+            halved = sum(each.gains(sets[large], curved) for each in self._halvings)
             gains[large] = np.maximum(gains[large], halved)
         return gains
 
