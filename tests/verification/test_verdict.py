@@ -67,7 +67,7 @@ def test_a_wrong_formula_is_no_rejection_unless_it_is_asserted(no_family):
 def test_a_search_says_when_no_formula_fits(no_family):
     found = discover(no_family, knowledge=Knowledge(required="x -> y"), n_resamples=99, rng=0)
     assert found.verification.reason == "form"
-    assert "formulas that do not fit" in words(found)
+    assert "formula does not fit" in words(found)
 
 
 @pytest.mark.parametrize("form", ["network", *MISFIT_FORMS])
