@@ -7,6 +7,9 @@ TIMINGS = ("speed", "release_speed", "scale", "memory", "everything")
 SIMULATIONS = (
     "search",
     "networks",
+    "environments",
+    "lags",
+    "hidden_causes",
     "real_tables",
     "designs",
     "mechanisms",

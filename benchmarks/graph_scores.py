@@ -35,3 +35,15 @@ def tally(found, truth):
         len(settled),
         sum(edge not in truth.edges for edge in settled),
     )
+
+
+def wrong_edges(edges, truth):
+    """For lists of edges. One that is listed both ways round is half wrong on a true adjacency."""
+    edges, truth = set(edges), set(truth)
+    halves = sum(edge in edges and edge[::-1] in edges for edge in truth)
+    return len(set(map(frozenset, edges ^ truth))) - halves / 2
+
+
+def overlap(found, truth):
+    """Twice the common members of two collections, and the sum of their sizes: F1's two parts."""
+    return 2 * len(set(found) & set(truth)), len(set(found)) + len(set(truth))

@@ -106,3 +106,59 @@ ON_PUBLIC_TABLES = {
     "DirectLiNGAM": direct_lingam,
     "CAM": lambda data: _if_small(cam, 200_000)(data) if data.nunique().min() > 10 else None,
 }
+
+
+def _lagged_edges(data, found):
+    """`found` has (cause, effect, lag) by position."""
+    names = data.columns
+    return [(f"{names[i]}[t-{lag}]" if lag else names[i], names[j]) for i, j, lag in found]
+
+
+def pcmci_plus(data, lags, nonparametric=False):
+    """At the level of 1%. An undecided edge is listed both ways round."""
+    if not installed("tigramite"):
+        return None
+    from tigramite.data_processing import DataFrame
+    from tigramite.pcmci import PCMCI
+
+    if nonparametric:
+        from tigramite.independence_tests.gpdc import GPDC as Test
+    else:
+        from tigramite.independence_tests.parcorr import ParCorr as Test
+
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        search = PCMCI(DataFrame(data.to_numpy()), Test())
+        marks = search.run_pcmciplus(tau_max=lags, pc_alpha=0.01)["graph"]
+    return _lagged_edges(data, np.argwhere(np.isin(marks, ["-->", "o-o", "x-x"])))
+
+
+def var_lingam(data, lags):
+    if not installed("lingam"):
+        return None
+    import lingam
+
+    with warnings.catch_warnings(action="ignore"):
+        matrices = lingam.VARLiNGAM(lags).fit(data.to_numpy()).adjacency_matrices_
+    return _lagged_edges(data, np.argwhere(np.transpose(matrices, (2, 1, 0))))
+
+
+def cam_uv(data):
+    """The arrows, and the pairs with a hidden cause."""
+    if not installed("lingam"):
+        return None
+    import lingam
+
+    with warnings.catch_warnings(action="ignore"):
+        matrix = lingam.CAMUV().fit(data.to_numpy()).adjacency_matrix_.T
+    return _edges(data, np.nan_to_num(matrix)), _edges(data, np.triu(np.isnan(matrix)))
+
+
+def fci(data):
+    """The edges with one arrowhead, and those with two."""
+    if not installed("causallearn"):
+        return None
+    from causallearn.search.ConstraintBased.FCI import fci
+
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+        heads = fci(data.to_numpy(), alpha=0.01, show_progress=False)[0].graph.T == 1
+    return _edges(data, heads & ~heads.T), _edges(data, np.triu(heads & heads.T))

@@ -4,6 +4,7 @@ import argparse
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -36,6 +37,7 @@ def arguments(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--scale", type=float, default=1, help="share of the runs to make")
     parser.add_argument("--only", default="", help="run the cells whose name matches this pattern")
+    parser.add_argument("--folder", type=Path, help="where any public tables are")
     return parser.parse_args()
 
 

@@ -25,7 +25,18 @@ _NOT_WITH_GIVEN = (
     "max_size",
     "measures",
     "plot",
+    "lags",
 )
+_NOT_WITH_RESIT = ("environments", "targets", "lags", "hidden")
+
+
+def _leave_out(names: tuple[str, ...], beside: str, settings: dict[str, Any]) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names:
+            settings.pop(str(option.name), None)
+            if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+                raise InputError(f"{option.opts[0]} does not go with {beside}. Leave one out.")
 
 
 @click.group(
@@ -50,6 +61,8 @@ def main() -> None:
     help="Rank only these DAGs; give the option once for each.",
 )
 @options.searching
+@options.environments
+@options.time
 @options.fitting
 @options.noise
 @options.shared
@@ -87,6 +100,8 @@ def rank(
     help="Look for repairs, or for needless edges.  [default: if the DAG fails a test]",
 )
 @options.knowledge
+@options.environments
+@options.time
 @options.fitting
 @options.noise
 @options.shared
@@ -111,7 +126,10 @@ def verify(
 @click.option("--stability", default=0, help="Also search this many random halves of the rows.")
 @click.option("--verify/--no-verify", default=True, help="Test the DAG that is found.")
 @click.option("--output", metavar="FILE", help="Save the DAG as .txt, .dot, .dagitty or .csv.")
+@click.option("--hidden", is_flag=True, help="Look for hidden common causes too.")
 @options.searching
+@options.environments
+@options.series
 @options.fitting
 @options.noise
 @options.shared
@@ -129,6 +147,8 @@ def discover(
     check_choice("method", method, ("score", "resit"))
     check_targets([data, settings["knowledge"]], plot, output)
     load_knowledge(settings)
+    if method == "resit":
+        _leave_out(_NOT_WITH_RESIT, "--method resit", settings)
     table = load_table(data, columns, settings)
     search = causalanm.resit if method == "resit" else causalanm.discover
     with cluster(scheduler):
@@ -155,12 +175,7 @@ def orient(
 def _test_given(
     data: str, columns: str | None, given: str, as_json: bool, settings: dict[str, Any]
 ) -> None:
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in _NOT_WITH_GIVEN:
-            settings.pop(str(option.name), None)
-            if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
-                raise InputError(f"{option.opts[0]} does not go with --given. Leave one out.")
+    _leave_out(_NOT_WITH_GIVEN, "--given", settings)
     table, others = load_table(data, None, settings), typed_names(given)
     pair = typed_names(columns) if columns else [n for n in table.columns if str(n) not in others]
     if len(pair) != 2:
@@ -173,6 +188,7 @@ def _test_given(
 
 @main.command("test", epilog=options.DATA_HELP)
 @options.testing
+@options.series
 @options.shared
 def independence(
     data: str,

@@ -16,13 +16,26 @@ if TYPE_CHECKING:
 
     from causalanm.graphs.dag import Dag
 
+_ROLES = ("groups", "time", "environments")
 _EXAMPLES = {"example:weather": False, "example:weather-extended": True}
+
+
+def _targets(given: Iterable[str]) -> dict[str, list[str]] | None:
+    targets: dict[str, list[str]] = {}
+    for each in given:
+        label, equals, columns = each.rpartition("=")
+        if not equals:
+            raise InputError(
+                f"--target takes ENVIRONMENT=COLUMNS, as in drug=pressure, not {each!r}."
+            )
+        targets.setdefault(label.strip(), []).extend(typed_names(columns))
+    return targets or None
 
 
 def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "pd.DataFrame":
     """The table that DATA names, cut down to `--columns`.
 
-    The options for reading are taken out of `settings`, and the groups' labels are put in.
+    The options for reading are taken out of `settings`, and the rows' labels are put in.
     """
     from causalanm.tables.columns import Table
 
@@ -35,9 +48,11 @@ def load_table(source: str, columns: str | None, settings: dict[str, Any]) -> "p
         raise InputError("Cannot read standard input: it is closed.")
     else:
         table = causalanm.read_table(source, encoding=encoding, sheet=sheet, na=na)
-    find = Table(table, groups=settings["groups"]).find
-    if settings["groups"] is not None:
-        settings["groups"] = table.pop(settings["groups"])
+    keys = {role: settings[role] for role in _ROLES if settings.get(role) is not None}
+    find = Table(table, **keys).find
+    settings |= {role: table.pop(name) for role, name in keys.items()}
+    if "targets" in settings:
+        settings["targets"] = _targets(settings["targets"])
     return table if columns is None else table[list(map(find, typed_names(columns)))]
 
 

@@ -86,6 +86,25 @@ shared = _together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not the report."),
 )
 
+time = click.option(
+    "--time", metavar="COLUMN", help="The dates or counts that put the rows in order."
+)
+series = _together(
+    time, click.option("--lags", default=0, help="Look for causes up to this many rows back.")
+)
+environments = _together(
+    click.option(
+        "--environments", metavar="COLUMN", help="The column of conditions, sites or batches."
+    ),
+    click.option(
+        "--target",
+        "targets",
+        multiple=True,
+        metavar="ENVIRONMENT=A,B",
+        help="The columns that an environment acts on; once for each.  [default: they are found]",
+    ),
+)
+
 fitting = _together(
     _one_of(
         "--null",

@@ -3,6 +3,7 @@
 import numpy as np
 
 from causalanm.graphs.dag import GraphLike, as_dag
+from causalanm.graphs.separation import latent_projection
 
 
 def structural_hamming_distance(truth: GraphLike, estimate: GraphLike) -> int:
@@ -11,7 +12,8 @@ def structural_hamming_distance(truth: GraphLike, estimate: GraphLike) -> int:
     Parameters
     ----------
     truth, estimate : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
-        The DAGs to compare. Nodes are matched by their names as text.
+        The DAGs to compare. Nodes are matched by their names as text. A hidden cause is one more
+        kind of link between its two effects.
 
     Returns
     -------
@@ -32,8 +34,11 @@ def structural_hamming_distance(truth: GraphLike, estimate: GraphLike) -> int:
     >>> structural_hamming_distance("a -> b -> c", "b -> a -> c")
     3
     """
-    first, second = (set(as_dag(dag, str).edges) for dag in (truth, estimate))
-    return len(set(map(frozenset, first ^ second)))
+    first, second = (latent_projection(as_dag(dag, str, hidden=True)) for dag in (truth, estimate))
+    arrows = set(map(frozenset, set(first.edges) ^ set(second.edges)))
+    return len(
+        arrows | set(map(frozenset, first.confounded)) ^ set(map(frozenset, second.confounded))
+    )
 
 
 def structural_intervention_distance(truth: GraphLike, estimate: GraphLike) -> int:

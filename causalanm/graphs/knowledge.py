@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from copy import copy
 from itertools import chain, filterfalse, permutations
 from typing import Any
 
@@ -12,6 +13,7 @@ from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
 from causalanm.graphs.files import read_text
 from causalanm.graphs.formats.arrow_text import write_path
 from causalanm.graphs.formats.listing import common_cause
+from causalanm.graphs.lags import Lags
 
 _KEYS = ("required", "forbidden", "tiers", "exogenous")
 
@@ -70,6 +72,7 @@ class Knowledge:
             raise InputError(f"{listing(repeated)} is in more than one tier. Keep it in one.")
         self._tier = {name: number for number, tier in enumerate(self.tiers) for name in tier}
         self._forbidden = set(self.forbidden)
+        self._sources: dict[Hashable, Hashable] = {}
         for edge in self.required:
             if not self.allows(edge):
                 why = "also forbidden" if edge in self._forbidden else "against the tiers"
@@ -96,7 +99,9 @@ class Knowledge:
 
     def allows(self, edge: Edge) -> bool:
         """Whether a DAG may have this edge."""
-        barred = edge in self._forbidden or edge[1] in self.exogenous or self.comes_later(*edge)
+        caused = edge[1] in self.exogenous and self._sources.get(edge[0]) != edge[1]
+        backwards = edge[1] in self._sources or self.comes_later(*edge)
+        barred = edge in self._forbidden or caused or backwards
         return edge[0] != edge[1] and not barred
 
     def allows_turning(self, edge: Edge) -> bool:
@@ -104,7 +109,14 @@ class Knowledge:
 
     def allows_hidden(self, pair: Edge) -> bool:
         """Nothing unmeasured drives an exogenous column, though a design may tie two together."""
-        return (pair[0] in self.exogenous) == (pair[1] in self.exogenous)
+        alike = (pair[0] in self.exogenous) == (pair[1] in self.exogenous)
+        return alike and self._sources.keys().isdisjoint(pair)
+
+    def in_time(self, lags: Lags) -> "Knowledge":
+        """Nothing causes one of `lags`, and an exogenous column may follow its own past."""
+        known = copy(self)
+        known._sources = {name: lag.column for name, lag in lags.items()}
+        return known
 
     def _faults(self, edges: Collection[Edge], confounded: Iterable[Edge]) -> Iterator[str]:
         yield from (f"has {write_path(edge)}" for edge in edges if not self.allows(edge))
@@ -140,9 +152,11 @@ class Knowledge:
         def each(lists: Iterable[Iterable[Hashable]]) -> list[tuple[Hashable, ...]]:
             return [tuple(map(rename, names)) for names in lists]
 
-        return Knowledge(
+        known = Knowledge(
             each(self.required), each(self.forbidden), each(self.tiers), map(rename, self.exogenous)
         )
+        known._sources = {rename(lag): rename(column) for lag, column in self._sources.items()}
+        return known
 
     def __repr__(self) -> str:
         return f"Knowledge({', '.join(f'{key}={getattr(self, key)}' for key in _KEYS)})"

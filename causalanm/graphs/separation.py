@@ -46,13 +46,14 @@ class Confounding(NamedTuple):
 
 
 def implied_independences(
-    parents: Parents, confounded: Collection[tuple[int, int]] = ()
+    parents: Parents, confounded: Collection[tuple[int, int]] = (), n_free: int | None = None
 ) -> Iterator[tuple[tuple[int, ...], int, int]]:
     """Triples (given, x, y): each node x against each y that is not its descendant.
 
     Without hidden causes, x's parents are given. With them, so are the nodes that are linked to x
     by a chain of `confounded` pairs among the ancestors of the two, and their parents (Richardson
-    2003). If y is one of those, no set separates the two.
+    2003). If y is one of those, no set separates the two. Nothing is implied of the causes of
+    the nodes after the first `n_free`.
     """
     nodes = range(len(parents))
     ancestors = [_reached([node], parents) for node in nodes]
@@ -62,7 +63,7 @@ def implied_independences(
         district = _reached([x], partners, ancestors[x] | ancestors[y]) if partners[x] else {x}
         return district.union(*(parents[node] for node in district)) - {x}
 
-    for x in nodes:
+    for x in nodes[:n_free]:
         for y in nodes:
             apart = x not in ancestors[y] and y not in partners[x]
             if apart and y not in (given := blanket(x, y)):

@@ -22,12 +22,11 @@ from causalanm.reporting.independence import subsets_report
 from causalanm.reporting.text import as_text
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.row_plan import Schemes
-from causalanm.resampling.rows import RowModel
 from causalanm.resampling.verdicts import (
     Conclusion,
 )
 from causalanm.spelling import option
-from causalanm.tables.columns import Data, Groups, Table, plain_names
+from causalanm.tables.columns import Data, Groups, Labels, Table, plain_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -132,6 +131,8 @@ def dependent_subsets(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    lags: int = 0,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -150,6 +151,8 @@ def dependent_subsets(
         and otherwise 2.
     n_resamples, alpha, kernel, bandwidth, missing, rows, groups, rng, workers, progress
         As in `independence_test`.
+    time, lags
+        Series, as in `independence_test`.
 
     Returns
     -------
@@ -178,12 +181,12 @@ def dependent_subsets(
     [('a', 'b', 'sign'), ('c', 'd')]
     """
     plan = Plan.checked(n_resamples, alpha, rng, workers)
-    table = Table(data, missing, groups)
+    table = Table(data, missing, groups, time)
     sizes = _sizes(len(table.names), max_size)
-    prepared = prepare(table, kernel, bandwidth, screened=True)
+    prepared = prepare(table, kernel, bandwidth, screened=True, lags=lags)
     as_given, variables = prepared.as_given, prepared.canonical
     null = Reordering(variables, plan.seed)
-    row_plan = RowModel(rows, prepared.groups, null.n_rows, plan.alpha).plan(as_given)
+    row_plan = prepared.row_plan(rows, plan.alpha)
     position = {variable.name: index for index, variable in enumerate(as_given)}
     permuted = not (row_plan.independent and _has_limit_distribution(variables, sizes[-1]))
     if permuted:

@@ -24,12 +24,11 @@ from causalanm.independence.procedures import (
 from causalanm.independence.results import IndependenceResult, Step
 from causalanm.independence.statistics.copula import Sigma, limit_moments, rankable
 from causalanm.independence.statistics.dhsic import Solvable
-from causalanm.reporting.notes import many_variables
+from causalanm.reporting.notes import lag_hint, many_variables
 from causalanm.resampling.plan import Plan, Seed
-from causalanm.resampling.rows import RowModel
 from causalanm.resampling.schemes import BOOTSTRAPS
 from causalanm.spelling import option
-from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.columns import Data, Groups, Labels, Table
 
 
 def _distributions(
@@ -54,6 +53,8 @@ def independence_test(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    lags: int = 0,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -92,6 +93,10 @@ def independence_test(
     groups : column name or labels, optional
         The cluster or subject of each row. The test looks both between and within the groups.
         `rows` then describes the rows within a group, so "series" is a panel.
+    time : column name or values, optional
+        Dates or counts that put the rows in order, within each group. No lag bridges a gap.
+    lags : int, default 0
+        Take the rows as series, and look for links with a delay of up to this many rows too.
     rng : Generator or int, optional
         Source of the resamples. Pass a seed to repeat a result.
     workers : int, default -1
@@ -142,17 +147,22 @@ def independence_test(
         raise InputError(
             f"The cgkdm test has its own kernel on ranks. Set its bandwidth by {option('sigma')}."
         )
+    if copula and lags:
+        raise InputError(
+            f"With {option('lags')} each variable is a vector of its last values, and the cgkdm "
+            "test takes only single columns. Use the default test."
+        )
     plan = Plan.checked(n_resamples, alpha, rng, workers)
     # Ranks need no bandwidth, so any will do for them.
-    table = Table(data, missing, groups)
+    table = Table(data, missing, groups, time)
     if test == "pairwise":
         check_blocks(table.n_rows, len(table.names))
         check_draws(plan.n_resamples, len(table.names))
     prepared = prepare(
-        table, kernel, 1.0 if copula else bandwidth, 4 if copula else None, screened=True
+        table, kernel, 1.0 if copula else bandwidth, 4 if copula else None, screened=True, lags=lags
     )
     as_given, canonical = prepared.as_given, prepared.canonical
-    row_plan = RowModel(rows, prepared.groups, as_given[0].n, plan.alpha).plan(as_given)
+    row_plan = prepared.row_plan(rows, plan.alpha)
     d, names = len(as_given), tuple(variable.name for variable in as_given)
     # The comparator is defined on the variables in the order given.
     variables = as_given if test == "pairwise" else rankable(canonical) if copula else canonical
@@ -178,6 +188,8 @@ def independence_test(
         verdict, row_notes = row_plan.judge(outcome, again, plan.alpha)
     pair = outcome.strongest_pair if verdict == "rejected" else None
     notes = [*prepared.notes, *row_notes, *choice.notes]
+    if row_plan.in_time and not lags:
+        notes.append(lag_hint())
     if test == "dhsic" and d > MOST_VARIABLES_FOR_DHSIC and verdict != "rejected":
         notes.append(many_variables(d))
     chosen, reported = outcome.procedure, outcome.reported
@@ -216,6 +228,8 @@ def dhsic_test(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    lags: int = 0,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -230,6 +244,8 @@ def dhsic_test(
         Observations in rows, as in `independence_test`.
     method, n_resamples, alpha, kernel, bandwidth, missing, rows, groups, rng, workers, progress
         As in `independence_test`.
+    time, lags
+        Series, as in `independence_test`.
 
     Returns
     -------
@@ -272,6 +288,8 @@ def dhsic_test(
         missing=missing,
         rows=rows,
         groups=groups,
+        time=time,
+        lags=lags,
         rng=rng,
         workers=workers,
         progress=progress,
@@ -289,6 +307,8 @@ def pairwise_hsic_test(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    lags: int = 0,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -303,6 +323,8 @@ def pairwise_hsic_test(
         Observations in rows, as in `independence_test`.
     method, n_resamples, alpha, kernel, bandwidth, missing, rows, groups, rng, workers, progress
         As in `independence_test`.
+    time, lags
+        Series, as in `independence_test`.
 
     Returns
     -------
@@ -343,6 +365,8 @@ def pairwise_hsic_test(
         missing=missing,
         rows=rows,
         groups=groups,
+        time=time,
+        lags=lags,
         rng=rng,
         workers=workers,
         progress=progress,
@@ -359,6 +383,8 @@ def cgkdm_test(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    lags: int = 0,
     rng: Seed = None,
     workers: int = -1,
     progress: bool = False,
@@ -377,6 +403,8 @@ def cgkdm_test(
         that it sees both monotone and non-monotone dependence; `steps` has each.
     n_resamples, alpha, missing, rows, groups, rng, workers, progress
         As in `independence_test`.
+    time, lags
+        Series, as in `independence_test`.
 
     Returns
     -------
@@ -416,6 +444,8 @@ def cgkdm_test(
         missing=missing,
         rows=rows,
         groups=groups,
+        time=time,
+        lags=lags,
         rng=rng,
         workers=workers,
         progress=progress,

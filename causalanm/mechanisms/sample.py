@@ -1,6 +1,7 @@
 """The rows on which families and parent sets are compared, with each column's bases."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -14,7 +15,9 @@ from causalanm.smoothers.jumps import JumpFinder, jump_penalty, with_jumps
 from causalanm.smoothers.series import COEFFICIENT_PENALTY, orthonormal, smooth_to_rough
 from causalanm.smoothers.terms import NO_TERMS
 from causalanm.smoothers.transformation import Ranks
+from causalanm.tables.coding import Coding
 from causalanm.tables.nodes import Nodes
+from causalanm.tables.scaling import Scale
 
 Value = TypeVar("Value")
 
@@ -56,6 +59,32 @@ class Sample:
         self.targets = self.values + [[c.step] for c in self.codings] * (self.uniforms - 0.5)
         self.groups = None if nodes.groups is None else nodes.groups[rows]
         self._kept: dict[Hashable, Any] = {}
+
+    def for_effect(self, node: int) -> "Sample":
+        """Without the rows in which an environment sets the node, whatever its parents are."""
+
+        def sample() -> Sample | None:
+            free = ~self.nodes.fixed(node)[self.rows]
+            return None if free.all() or not free.any() else Sample(self.nodes, self.rows[free])
+
+        settable = self.nodes.environments and node < self.nodes.n_free
+        return (self.kept(("effect", node), sample) if settable else None) or self
+
+    def extensible(self) -> "Sample":
+        """A copy to which one thread may `add` columns."""
+        sample = copy(self)
+        sample._kept = dict(self._kept)
+        return sample
+
+    def add(self, values: Floats) -> int:
+        """A further measurement, and its position."""
+        values = Scale.of(values).apply(values)
+        self.codings = [*self.codings, Coding("", Scale(0.0, 1.0), (), None, 0.0)]
+        self.uniforms = np.vstack([self.uniforms, np.roll(self.uniforms[-1], 1)])
+        self.values, self.targets = (
+            np.vstack([each, values]) for each in (self.values, self.targets)
+        )
+        return len(self.values) - 1
 
     def kept(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """`compute()`, once. Threads may share the sample: a value computed twice is the same."""

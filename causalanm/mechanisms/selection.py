@@ -241,6 +241,12 @@ class Selection:
         best = _simplest_scale(self._ordered, sets, self._coding)
         return best.fitted[0].astype(np.float64), best.residuals[0].astype(np.float64)
 
+    def additive_noise(self) -> Floats:
+        """A continuous node's residuals on its own scale, given all the candidates."""
+        assert self._ordered is not None
+        scored = self._ordered.on_plain_scale(np.arange(len(self._candidates))[None], "identity")
+        return np.asarray(scored.residuals[0], np.float64)
+
     def _simplest(self, scores: OrderedScores, sets: Indices, rows: Mask) -> tuple[float, Form]:
         best = _simplest_scale(scores, sets, self._coding)
         form = scores.form(best, final=True)
@@ -317,7 +323,7 @@ def gain(sample: Sample, node: int, parents: Parents, *, flexible: bool) -> floa
     """The penalised log likelihood of the node given its parents, above that without them."""
 
     def compute() -> float:
-        selection = Selection(sample, node, parents, flexible=flexible)
+        selection = Selection(sample.for_effect(node), node, parents, flexible=flexible)
         return float(selection.gains([parents])[0])
 
     return sample.kept(("gain", node, parents, flexible), compute) if parents else 0.0

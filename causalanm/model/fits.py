@@ -21,6 +21,7 @@ from causalanm.smoothers.group_levels import group_levels
 from causalanm.tables.coding import Coding
 from causalanm.tables.nodes import Family, Nodes
 from causalanm.tables.scaling import Scale
+from causalanm.tables.traces import Trace, trace
 
 # In robust standard deviations: a range of residuals below this is the error of the fit.
 _NO_NOISE = 1e-4
@@ -58,6 +59,7 @@ class FitCache:
     def __init__(self, nodes: Nodes, regressor: Regressor, groups: Grouping | None = None) -> None:
         self.nodes, self.regressor, self._groups = nodes, regressor, groups
         self._fitted: dict[Family, FittedNode] = {}
+        self._traces: dict[Family, Trace] = {}
         self._within: dict[Grouping, FitCache] = {}
         self._fixed = [groups is not None and not groups.centred(v).any() for v in nodes.values]
 
@@ -82,6 +84,12 @@ class FitCache:
         if family not in self._fitted:
             self._fitted[family] = self._fit(*family)
         return self._fitted[family]
+
+    def trace(self, family: Family) -> Trace:
+        if family not in self._traces:
+            residuals = self.fitted(family).mechanism.residuals
+            self._traces[family] = trace(self.nodes, family[0], residuals)
+        return self._traces[family]
 
     def _covariates(self, node: int, parents: tuple[int, ...]) -> Floats:
         nodes = self.nodes
@@ -142,7 +150,8 @@ class FitCache:
         observed = {nodes.names[each]: nodes.values[each] for each in (node, *parents)}
         own = nodes.codings[node]
         limits = self.regressor.limits(own)
-        return NodeModel(nodes.names[node], listed, mechanism, own, codings, observed, limits)
+        name, environments = nodes.names[node], nodes.environments
+        return NodeModel(name, listed, mechanism, own, codings, observed, limits, environments)
 
     def residuals(self, family: Family) -> NDArray[np.float64]:
         """The data minus the prediction, in the user's units; for categories, what is tested."""

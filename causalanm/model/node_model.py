@@ -15,6 +15,7 @@ from causalanm.mechanisms.mechanism import Mechanism
 from causalanm.model.summary import summarise
 from causalanm.reporting.mechanisms import describe
 from causalanm.tables.coding import Coding, stacked_features
+from causalanm.tables.environments import Environments
 
 
 def _where_known(function: Callable[[Floats], Floats], parents: Floats) -> Floats:
@@ -47,6 +48,7 @@ class NodeModel:
     _observed: Mapping[Hashable, Floats] = field(repr=False)
     """The standard values of the node and its parents."""
     _limits: tuple[float, float] = field(repr=False)
+    _environments: Environments | None = field(repr=False)
 
     @property
     def family(self) -> str:
@@ -149,6 +151,18 @@ class NodeModel:
                 )
             data = dict(zip(self.parents, columns, strict=False))
         codings = self._parent_codings
-        return stacked_features(
-            codings.values(), [c.encode(data[p]) for p, c in codings.items()], n
-        )
+        return stacked_features(codings.values(), [self._values(p, data, n) for p in codings], n)
+
+    def _values(self, parent: Hashable, data: Any, n: int) -> Floats:
+        """An environment comes from its column, and a panel's group is an average one."""
+        coding, environments = self._parent_codings[parent], self._environments
+        if parent in data:
+            return coding.encode(data[parent])
+        if not environments or parent not in environments.labels:
+            return np.zeros(n)
+        if environments.name not in data:
+            raise InputError(
+                f"Predicting {self.node!r} needs the column {environments.name!r}, as its "
+                "mechanism differs between the environments."
+            )
+        return environments.indicate(parent, data[environments.name])

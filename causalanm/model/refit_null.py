@@ -180,7 +180,7 @@ class DagNull:
         return scheme.orders_in_view(self._seed, resamples, stream, self.n_rows)[:, 0]
 
     def orders(self, scheme: Scheme, resamples: range, width: int) -> Orders:
-        model, hidden = self._model.within(scheme.within), bool(self._model.graph.latent)
+        model, hidden = self._model.within(scheme.within), self._model.has_vectors
         if self._regenerator is None:
             if not hidden:
                 return scheme.orders_in_view(self._seed, resamples, range(width), self.n_rows)

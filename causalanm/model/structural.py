@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,8 @@ class StructuralModel:
     dag : DiGraph
     models : mapping of name to NodeModel
         Each node's fit, for prediction and partial dependence.
+    changes : mapping of name to list
+        The columns whose mechanism differs between environments, and the environments where.
     """
 
     def __init__(self, graph: Dag, fits: FitCache) -> None:
@@ -57,7 +60,8 @@ class StructuralModel:
         """Draw new rows from the model, perhaps under an intervention.
 
         Nodes without parents are drawn from their observed values, and the others from their
-        mechanisms, with independent rows.
+        mechanisms, with independent rows. Lags and the environment are drawn together from one
+        observed row, so each new row is one step on from an observed past.
 
         Parameters
         ----------
@@ -89,7 +93,9 @@ class StructuralModel:
         check_whole("n_rows", n_rows, 1, MOST_ROWS)
         check_cells(n_rows, len(self.families))
         codings, streams = self.nodes.codings, generator(rng).spawn(len(self.families))
-        drawn = self._interventions({} if do is None else do, n_rows)
+        picks = streams[-1].integers(len(self.nodes.rows), size=n_rows * bool(self.nodes.context))
+        drawn = {node: self.nodes.values[node, picks] for node in self.nodes.context}
+        drawn |= self._interventions({} if do is None else do, n_rows)
         for node, parents in self.causes_first:
             if node not in drawn:
                 theirs = [codings[parent] for parent in parents]
@@ -98,14 +104,17 @@ class StructuralModel:
                 limits = self.fits.regressor.limits(codings[node])
                 drawn[node] = codings[node].possible(values, self.nodes.values[node, 0], limits)
         positions = ((name, self.nodes.position[name]) for name in self.graph.observed)
-        return pd.DataFrame({name: codings[node].as_given(drawn[node]) for name, node in positions})
+        columns = {name: codings[node].as_given(drawn[node]) for name, node in positions}
+        if environments := self.nodes.environments:
+            columns[environments.name] = environments.column.as_given()[picks]
+        return pd.DataFrame(columns)
 
     def _interventions(self, do: Mapping[Hashable, Any], n_rows: int) -> dict[int, Floats]:
         if not isinstance(do, Mapping):
             raise InputError("do must map names to values, as in do={'dose': 2}.")
         values = {}
         for name, value in do.items():
-            if name not in self.nodes.position:
+            if name not in self.nodes.table_order:
                 hint = did_you_mean(name, self.graph.observed)
                 raise InputError(f"do names {name!r}, which is not a node.{hint}")
             node = self.nodes.position[name]
@@ -132,12 +141,24 @@ class StructuralModel:
 
     @cached_property
     def causes_first(self) -> list[Family]:
-        return [self.family(n) for n in self.graph.causal_order() if n not in self.graph.latent]
+        names = (n for n in self.graph.causal_order() if n not in self.graph.latent)
+        return [*self.families[len(self.nodes.table_order) :], *map(self.family, names)]
 
     @cached_property
     def confounding(self) -> Confounding:
         parents = [own for _, own in self.nodes.families(self.graph)]
-        return Confounding.of(parents, self.nodes.confounded(self.graph))
+        # The context is one vector, whose parts may be related in any way.
+        pairs = [*self.nodes.confounded(self.graph), *pairwise(self.nodes.context)]
+        return Confounding.of(parents, pairs)
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether some noises are reordered and tested together."""
+        return bool(self.graph.latent or self.nodes.context)
+
+    @cached_property
+    def changes(self) -> dict[Hashable, list[Hashable]]:
+        return self.nodes.targets(self.graph)
 
     @property
     def variables(self) -> list[Points]:

@@ -69,6 +69,13 @@ def _repair_advice(diagnosis: "Diagnosis") -> str:
         "have one: check the knowledge, and how the rows were chosen."
         for pair in diagnosis.barred[:1]
     )
+    if diagnosis.looks_like == "missing target":
+        worst = diagnosis.unnamed_changes[0]
+        return (
+            f"This looks like a missing target: {quote(worst.x)} behaves differently where "
+            f"{worst.y}, beyond what its causes explain. Name it as a target there, add any cause "
+            "of it that the DAG lacks, or leave the targets out, so that they are found."
+        )
     if not diagnosis.repairs:
         return barred.strip() or "No edit was found that helps. Search with discover."
     best, *others = diagnosis.repairs
@@ -124,10 +131,12 @@ def _form_advice(diagnosis: "Diagnosis") -> str:
 
 def _faults(diagnosis: "Diagnosis") -> list[Block]:
     pairs = [(each.pvalue, " and ".join(map(quote, each.nodes))) for each in diagnosis.dependences]
+    changes = [(s.pvalue, f"{quote(s.x)}, where {s.y}") for s in diagnosis.unnamed_changes]
     symptoms = [(each.pvalue, _symptom_text(each)) for each in diagnosis.symptoms]
     spread = [] if (p := diagnosis.location_scale_pvalue) is None else [(p, "the DAG as it stands")]
     return [
         *_table("What the DAG leaves unexplained is related in these pairs:", pairs),
+        *_table("Mechanisms that change where they should not:", changes),
         *_table("Signs that the fitted form does not suit the data:", symptoms),
         *_table("With changing spread allowed for:", spread),
         *_edits("Edits to choose from, each after the verdict that it gets:", diagnosis.repairs),

@@ -1,6 +1,6 @@
 """What was fitted to a node, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats.names import quote
@@ -10,6 +10,7 @@ from causalanm.reporting.wording import more_rows
 if TYPE_CHECKING:
     from causalanm.model.structural import StructuralModel
     from causalanm.model.summary import Summary
+    from causalanm.tables.environments import Environments
 
 _MOST_SHOWN = 30
 _SCALES = {
@@ -74,3 +75,17 @@ def fitted_blocks(model: "StructuralModel") -> list[Block]:
     footer = more_rows(len(effects) - len(rows))
     table = Table(rows, footer=footer, align="<", indented=True, attached=True, wrapped=True)
     return [Paragraph("What was fitted:"), table]
+
+
+def target_blocks(
+    environments: "Environments | None", changes: Mapping[Hashable, Sequence[Hashable]]
+) -> list[Block]:
+    """A line for each node whose mechanism differs between the environments."""
+    if not environments:
+        return []
+    among = f"the {len(environments.column.levels)} environments of {quote(environments.name)}"
+    if not changes:
+        return [Paragraph(f"No mechanism was found to differ between {among}.")]
+    rows = [[f"{quote(n)}:", f"in {_and(list(map(quote, own)))}"] for n, own in changes.items()]
+    table = Table(rows, align="<", indented=True, attached=True, wrapped=True)
+    return [Paragraph(f"Targets, whose mechanism differs between {among}:"), table]

@@ -17,10 +17,6 @@ RESIDUALS_NULL = (
     "The residuals null ignores that the residuals were fitted. With skewed or heavy-tailed noise "
     "it rejects true DAGs too often; the refit null does not."
 )
-NO_LAGS = (
-    "Only values in the same row were compared. If a cause may act with a delay, add its earlier "
-    "value as a column."
-)
 ALL_CONFOUNDED = (
     "Hidden causes link all the nodes whose noise could be tested, so the joint test had nothing "
     "to compare."
@@ -152,4 +148,31 @@ def faint_links(pairs: Sequence[tuple[Hashable, Hashable]]) -> str:
     return (
         f"No edge is drawn for {named}: the link is so faint that a slight error in the other "
         "causes would explain it. If those are exact, it may be real."
+    )
+
+
+def lag_hint() -> str:
+    lags = spelled(python="lags=1 or more", command="--lags 1 or more")
+    return (
+        "The rows look like a series, and only values in the same row were compared. If a cause "
+        f"may act with a delay, use {lags} in a search or a test, or write x[t-1] -> y in a graph."
+    )
+
+
+def further_targets(names: Names) -> str:
+    return (
+        f"The mechanism of {listing(names)} also changes in an environment that you did not name "
+        "for it. The search and the test allow for that."
+    )
+
+
+def with_lags(lags: int) -> str:
+    rows = "row" if lags == 1 else f"{lags} rows"
+    return f"Each variable was taken together with its values in the {rows} before."
+
+
+def more_lags() -> str:
+    return (
+        "Neighbouring rows are still alike once the lags are allowed for. A longer delay, a trend "
+        f"or a season may be at work: try more {option('lags')}, or the changes from row to row."
     )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from causalanm.graphs.formats import arrow_text
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
-from causalanm.reporting.mechanisms import fitted_blocks
+from causalanm.reporting.mechanisms import fitted_blocks, target_blocks
 from causalanm.reporting.wording import (
     REASONS,
     edge_text,
@@ -173,6 +173,7 @@ def ranking_report(ranking: "Ranking") -> list[Block]:
         *_table_and_key(ranking),
         Figure(ranking.plot),
         *_finding(ranking),
+        *target_blocks(ranking.model.nodes.environments, ranking.model.changes),
         *(fitted_blocks(ranking.model) if ranking.noise == "auto" else ()),
         *closing(ranking.notes, _ranking_advice(ranking)),
     ]

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats.arrow_text import write_path
+from causalanm.graphs.formats.listing import common_cause
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing, listed
-from causalanm.reporting.mechanisms import fitted_blocks
+from causalanm.reporting.mechanisms import fitted_blocks, target_blocks
 from causalanm.reporting.verification import answers
 from causalanm.reporting.wording import (
     format_pvalue,
@@ -13,10 +14,12 @@ from causalanm.reporting.wording import (
     other_causes,
     verdict_text,
 )
+from causalanm.spelling import spelled
 
 if TYPE_CHECKING:
     from causalanm.graphs.dag import Edge
-    from causalanm.search.discovery import Discovery, EdgeFinding
+    from causalanm.search.discovery import Discovery
+    from causalanm.search.findings import EdgeFinding
     from causalanm.search.orientation import Orientation
 
 _METHODS = {
@@ -24,8 +27,16 @@ _METHODS = {
     "local": "local search for the best order",
     "resit": "RESIT",
 }
-_GROUNDS = {"knowledge": "knowledge", "collider": "a collider", "noise": "its noise"}
+_GROUNDS = {
+    "knowledge": "knowledge",
+    "time": "time",
+    "environment": "an environment",
+    "collider": "a collider",
+    "noise": "its noise",
+}
 _MEANINGS = {
+    "environment": "An environment settles an edge if its change reaches the effect but not the "
+    "cause, or reaches the effect only through the cause.",
     "collider": "In a collider, two causes are unrelated until their common effect is held fixed.",
     "noise": "Noise settles an edge if only that direction explains the scatter well, provided "
     "that nothing unmeasured drives both ends.",
@@ -46,7 +57,7 @@ def _edge_cells(edge: "Edge", finding: "EdgeFinding") -> list[str]:
 
 def _edge_table(result: "Discovery") -> Table:
     rows = []
-    for edge in dict.fromkeys([*result.graph.edges, *result.stability]):
+    for edge in result.all_edges:
         share = result.support(edge)
         if edge in result.edges:
             cells = _edge_cells(edge, result.edges[edge])
@@ -54,6 +65,10 @@ def _edge_table(result: "Discovery") -> Table:
             cells = [write_path(edge), "", "not in the DAG"]
         else:
             continue
+        rows.append([*cells, f"{share:.0%}"] if result.n_subsamples else cells)
+    for pair in result.confounded:
+        cells = [" <-> ".join(map(quote, pair)), "", "a hidden common cause"]
+        share = result.stability.get((common_cause(pair), pair[0]), 0.0)
         rows.append([*cells, f"{share:.0%}"] if result.n_subsamples else cells)
     if not rows:
         return Table([["(no edges)"]], indented=True)
@@ -70,12 +85,27 @@ def _key(result: "Discovery") -> list[Block]:
         "Strength runs from 0 to 1, like a correlation with the other causes held fixed. Only a "
         "direction is ever settled: the link itself may still be indirect."
     )
-    return [Paragraph(" ".join([strength, *meanings]))] if grounds else []
+    sentences = [strength, *meanings] if result.edges else []
+    if result.confounded:
+        sentences.append(
+            "A double arrow joins two columns that are related in a way that an arrow explains "
+            "worse than something unmeasured does. It is a lead, and never settled."
+        )
+    return [Paragraph(" ".join(sentences))] if sentences else []
 
 
 def _discovery_advice(result: "Discovery") -> str:
     settle = " Settle the undecided edges with subject knowledge or an experiment."
-    return _advice_on_the_verdict(result) + (settle if result.undecided else "")
+    checked, flag = result.verification, spelled(python="hidden=True", command="--hidden")
+    misfit = checked and checked.fails_a_test and checked.reason != "direction"
+    look = f" To look for hidden common causes, use discover with {flag}."
+    return "".join(
+        [
+            _advice_on_the_verdict(result),
+            look if misfit and not result.hidden else "",
+            settle if result.undecided else "",
+        ]
+    )
 
 
 def _advice_on_the_verdict(result: "Discovery") -> str:
@@ -113,12 +143,15 @@ def _advice_on_the_verdict(result: "Discovery") -> str:
 
 
 def discovery_report(result: "Discovery") -> list[Block]:
-    n_edges = len(result.graph.edges)
+    n_edges, n_columns = len(result.edges) + len(result.confounded), len(result.summary)
+    lags = f", with lags up to {result.lags}" if result.lags else ""
     title = Paragraph(
-        f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {len(result.graph.nodes)} "
-        f"variables, found on {result.n_rows:,} rows by {_METHODS[result.method]}."
+        f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {n_columns} "
+        f"{'variable' if n_columns == 1 else 'variables'}{lags}, found on {result.n_rows:,} rows "
+        f"by {_METHODS[result.method]}."
     )
     blocks: list[Block] = [title, _edge_table(result), *_key(result), Figure(result.plot)]
+    blocks += target_blocks(result.environments, result.changes)
     if result.verification:
         if result.verification.noise == "auto":
             blocks += fitted_blocks(result.verification.model)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, closing
-from causalanm.reporting.mechanisms import fitted_blocks
+from causalanm.reporting.mechanisms import fitted_blocks, target_blocks
 from causalanm.reporting.structure import SLIGHT, size_text, statement_text
 from causalanm.reporting.wording import (
     dag_line,
@@ -22,10 +22,17 @@ if TYPE_CHECKING:
 _MOST_NAMED = 3
 
 
+def _a_change_leads(result: "Verification") -> bool:
+    changes = result.structure.unnamed_changes
+    return bool(changes) and changes[0] is result.structure.violations[0]
+
+
 def verification_headline(result: "Verification") -> str:
     if result.noise != "auto":
         return headline(result)
     verdict = f"Verdict: {result.verdict} at the {format_level(result.alpha)} level"
+    if result.reason == "structure" and _a_change_leads(result):
+        return f"{verdict}: a mechanism changes in an environment that should leave it alone."
     return {
         "structure": f"{verdict}: the DAG lacks a link that the data have.",
         "direction": f"{verdict}, for the direction of its arrows.",
@@ -42,6 +49,13 @@ def _where(result: "Verification") -> str:
 
 def _missing_edge(result: "Verification") -> str:
     check = result.structure
+    if _a_change_leads(result):
+        worst = check.violations[0]
+        return (
+            f"An edge or a target is, or an arrow is reversed. Given its causes, {quote(worst.x)} "
+            f"should be as usual where {worst.y}. The difference is {size_text(worst.strength)}, "
+            f"with p = {format_pvalue(worst.pvalue)}."
+        )
     if check.rejected:
         worst, *others = check.violated_pairs.values()
         named = "; ".join(f"{quote(s.x)} and {quote(s.y)}" for s in others[:_MOST_NAMED])
@@ -65,6 +79,13 @@ def _missing_edge(result: "Verification") -> str:
     return f"None was found {tested} that the DAG implies (p = {format_pvalue(check.pvalue)})."
 
 
+def _steadied(result: "Verification") -> str:
+    """The targets that change in fewer environments under the rival."""
+    theirs = result.model.edited(result.rival_graph or result.graph).changes
+    changes = result.model.changes.items()
+    return " and ".join(quote(n) for n, own in changes if len(theirs.get(n, ())) < len(own))
+
+
 def _arrows(result: "Verification") -> str:
     pvalue = f"p = {format_pvalue(result.pvalue)}"
     if not result.n_resamples and result.reason is None:
@@ -78,6 +99,11 @@ def _arrows(result: "Verification") -> str:
             "link too."
             + f" The joint test of the residuals gives {pvalue}."
             * bool(result.n_resamples)
+        )
+    if result.rival_graph and (steadied := _steadied(result)):
+        return (
+            f"No. As they stand, the mechanism of {steadied} must change between the environments. "
+            f"With an arrow turned, it takes fewer changes: {edge_text(result.rival_graph)}."
         )
     if result.rival_graph:
         return (
@@ -147,6 +173,7 @@ def verification_report(result: "Verification") -> list[Block]:
         Paragraph(joint_method(result), attached=True),
         Paragraph(verification_headline(result), attached=True),
         *answers(result),
+        *target_blocks(result.model.nodes.environments, result.model.changes),
         *(fitted_blocks(result.model) if result.noise == "auto" else ()),
         Figure(result.plot),
         *closing(result.notes, _advice(result)),

@@ -46,6 +46,11 @@ class RowPlan:
         return self.independent and not self.trending
 
     @property
+    def in_time(self) -> bool:
+        """Whether the rows are taken as a series."""
+        return bool(self.trending) or any(s.keeps_runs and not s.units for s in self.schemes)
+
+    @property
     def trend_free(self) -> Schemes:
         return (*self.changes, *self.one_trend_each)
 

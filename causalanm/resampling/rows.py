@@ -34,7 +34,8 @@ _MOST_TRENDS_IN_TURN, _ROWS_PER_CELL, _FEWEST_COMPARISONS = 4, 3, 8
 
 
 class Series(Protocol):
-    name: Hashable
+    @property
+    def name(self) -> Hashable: ...
 
     @property
     def traces(self) -> Floats:

@@ -32,6 +32,16 @@ _REACH, _REACH_PER_ROW = 20.0, 0.03
 _MOST_NEAR, _MOST_RUNNERS_UP = 16, 2
 
 
+def _parent_sets(sample: Sample, node: int, knowledge: Knowledge, flexible: bool) -> ParentSets:
+    shown, n_all = range(len(sample.nodes.table_order)), len(sample.values)
+    required = [other for other in shown if (other, node) in knowledge.required]
+    allowed = [other for other in shown if knowledge.allows((other, node))]
+    required += sorted(sample.nodes.named_changes(node))
+    return ParentSets(
+        sample, node, tuple(required), (*allowed, *range(len(shown), n_all)), flexible
+    )
+
+
 class ScoreSearch:
     """`order` and `parents` are by canonical position, and so is `knowledge`."""
 
@@ -44,26 +54,19 @@ class ScoreSearch:
         flexible: bool = True,
         progress: Progress | None = None,
     ) -> None:
-        self._sample, self._nodes = sample, range(len(sample.values))
-        nodes = self._nodes
+        self._sample, self._nodes = sample, range(sample.nodes.n_free)
+        nodes, self._context, n_all = self._nodes, sample.nodes.context, len(sample.values)
         self._for_nodes = partial(map_threads, items=nodes, workers=workers, progress=progress)
-        self.exact = len(nodes) <= MOST_NODES_EXACTLY
-        self.sets = [
-            ParentSets(
-                sample,
-                node,
-                required=tuple(other for other in nodes if (other, node) in knowledge.required),
-                allowed=tuple(other for other in nodes if knowledge.allows((other, node))),
-                flexible=flexible,
-            )
-            for node in nodes
-        ]
+        self.exact, self._screened = len(nodes) <= MOST_NODES_EXACTLY, n_all > MOST_NODES_EXACTLY
+        self.sets = [_parent_sets(sample, node, knowledge, flexible) for node in nodes]
         self.order = sorted(nodes, key=Dag(tuple(nodes), knowledge.required).causal_order().index)
-        self.penalty, self._surcharges = edge_penalty(len(nodes)), np.zeros((len(nodes),) * 2)
+        self.penalty, self._surcharges = self._edge_penalty(0), np.zeros((n_all, n_all))
         self._for_nodes(self._explore_widely)
         self._solve(roughly=True, kick=False)
         self._search()
-        self.readings = reading_groups(sample, self.parents, knowledge) if flexible else []
+        # A slow series and its lags move together too, but are no readings.
+        may_be_readings = flexible and not sample.nodes.lagged
+        self.readings = reading_groups(sample, self.parents, knowledge) if may_be_readings else []
         self.faint: list[tuple[int, int]] = []
         """The edges that are left out though their ends seem linked."""
         if self.readings:
@@ -75,9 +78,12 @@ class ScoreSearch:
         # A result keeps its search, and a progress bar cannot be pickled.
         del self._for_nodes
 
+    def _edge_penalty(self, n_edges: int) -> float:
+        return edge_penalty(len(self._nodes), n_edges, len(self._context))
+
     def _search(self) -> None:
         for _ in range(_ROUGH_ROUNDS):
-            self.penalty = edge_penalty(len(self._nodes), sum(map(len, self.parents.values())))
+            self.penalty = self._edge_penalty(sum(map(len, self.parents.values())))
             self._for_nodes(self._explore_nearby)
             self._solve(roughly=True)
         self._for_nodes(self._score_first)
@@ -113,7 +119,7 @@ class ScoreSearch:
             ExactOrder(lists) if self.exact else LocalOrder(lists, self.order, kick=kick)
         )
         self.order = order = self._solution.order
-        self._earlier = {node: order[:place] for place, node in enumerate(order)}
+        self._earlier = {node: [*self._context, *order[:place]] for place, node in enumerate(order)}
         best = {node: lists[node].best(mask_of(self._earlier[node])) for node in order}
         self.parents = {node: parents for node, (_, parents) in best.items()}
         self._cost = sum(cost for cost, _ in best.values())
@@ -124,7 +130,7 @@ class ScoreSearch:
 
     def _explore_widely(self, node: int) -> None:
         own = self.sets[node]
-        if self.exact:
+        if not self._screened:
             own.explore([own.allowed], *_WIDE_REACH)
         else:
             own.explore([screen(self._sample, node, own.allowed)], *_SCREENED_REACH)
@@ -142,7 +148,7 @@ class ScoreSearch:
         """A node's effects crowd out its causes among all nodes, so look at its predecessors."""
         own = self.sets[node]
         earlier = [n for n in own.completed(self._earlier[node]) if not self._surcharges[n, node]]
-        earlier = earlier if self.exact else screen(self._sample, node, earlier)
+        earlier = screen(self._sample, node, earlier) if self._screened else earlier
         own.explore(
             [[*earlier, *self.parents[node]], *self._turned_pools(node).values()], *_SCREENED_REACH
         )
@@ -164,8 +170,8 @@ class ScoreSearch:
 
     def _score_first(self, node: int) -> None:
         own, sets = self.sets[node], list(self._nearby(node))
-        if len(self._nodes) <= _MOST_NODES_IN_FULL:
-            sets += [each for size in self._nodes for each in combinations(own.allowed, size)]
+        if (n_all := len(self._sample.values)) <= _MOST_NODES_IN_FULL:
+            sets += [each for size in range(n_all) for each in combinations(own.allowed, size)]
         elif isinstance(self._solution, ExactOrder):
             allowances, rough = self._solution.allowances(node), self._shortlist(node, roughly=True)
             near = sorted((cost - allowances[mask], each) for cost, mask, each in rough.entries)

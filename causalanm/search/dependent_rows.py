@@ -71,8 +71,9 @@ def _coefficients(regressors: Floats, target: Floats) -> Floats:
 class ParentChoice:
     """Keeps, and adds, the parents whose likelihood gain stands once the rows are whitened."""
 
-    def __init__(self, sample: Sample, groups: Grouping) -> None:
-        self._sample, self._groups = sample, groups
+    def __init__(self, sample: Sample) -> None:
+        labels = np.zeros(sample.n, np.intp) if sample.groups is None else sample.groups
+        self._sample, self._groups = sample, Grouping.of(labels)
 
     def _design(self, parents: Parents) -> Floats:
         ones = np.ones((1, self._sample.values.shape[1]))
@@ -109,7 +110,7 @@ class ParentChoice:
         return np.array([values, scaled_ranks(values)])
 
     def chosen(self, node: int, found: Parents, earlier: list[int], known: Knowledge) -> Parents:
-        penalty = edge_penalty(len(self._sample.values))
+        penalty = edge_penalty(self._sample.nodes.n_free, 0, len(self._sample.nodes.context))
 
         def gain(parent: int, parents: Parents) -> float:
             others = tuple(other for other in parents if other != parent)

@@ -1,6 +1,6 @@
 """The result of a search."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,34 +8,19 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.graphs.lags import Lags, summary_graph
+from causalanm.graphs.separation import latent_projection
+from causalanm.reporting.notes import further_targets
 from causalanm.reporting.search import discovery_report
 from causalanm.reporting.text import as_text
-from causalanm.tables.columns import plain_names
+from causalanm.search.findings import EdgeFinding, Findings
+from causalanm.tables.columns import plain_changes, plain_names
+from causalanm.tables.environments import Environments
 from causalanm.verification.verify import Verification
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class EdgeFinding:
-    """What a search found of one edge.
-
-    Attributes
-    ----------
-    strength : float
-        From 0 to 1: what the cause adds to the effect's other parents. For straight lines with
-        Gaussian noise, it is the size of the partial correlation.
-    ground : {"knowledge", "collider", "noise"} or None
-        What settles the direction, or None if it is undecided.
-    follows_from : edge or None
-        The settled edge from which this one's direction and ground follow.
-    """
-
-    strength: float
-    ground: str | None
-    follows_from: Edge | None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -56,21 +41,59 @@ class Discovery:
     order: tuple[Hashable, ...]
     method: str
     n_rows: int
+    lags: int
+    hidden: bool
     notes: tuple[str, ...]
     verification: Verification | None
     stability: Mapping[Edge, float]
     n_subsamples: int
-    _judged: Callable[[], dict[Edge, EdgeFinding]] = field(repr=False)
+    _findings: Findings = field(repr=False)
 
     @property
     def dag(self) -> "nx.DiGraph[Any]":
-        """The DAG that was found, with the undecided edges as they lean."""
+        """The DAG that was found, with the undecided edges as they lean.
+
+        A lag is a node such as "x[t-1]", and each hidden cause a node with `latent=True`.
+        """
         return self.graph.to_networkx()
+
+    @property
+    def lagged_nodes(self) -> Lags:
+        """The nodes that are earlier values, each with its `column` and its `steps` back."""
+        return self._findings.fits.nodes.lags
+
+    @property
+    def summary(self) -> "nx.DiGraph[Any]":
+        """A graph on the columns, with the lags merged. Each edge has the list of its `lags`.
+
+        It may have cycles, and has a loop where a column follows its own past.
+        """
+        columns = (name for name in self.graph.observed if name not in self.lagged_nodes)
+        return summary_graph(self.graph, self.lagged_nodes, columns)
+
+    @property
+    def confounded(self) -> list[Edge]:
+        """The pairs that share a hidden cause."""
+        return latent_projection(self.graph).confounded
+
+    @cached_property
+    def changes(self) -> dict[Hashable, list[Hashable]]:
+        """Each of the `targets`, with the environments in which it stands out."""
+        return self._findings.changes()
+
+    @property
+    def targets(self) -> list[Hashable]:
+        """The columns whose mechanism differs between environments."""
+        return list(self.changes)
+
+    @property
+    def environments(self) -> Environments | None:
+        return self._findings.fits.nodes.environments
 
     @cached_property
     def edges(self) -> dict[Edge, EdgeFinding]:
         """Each edge of the DAG, with its strength and with what settles its direction."""
-        return self._judged()
+        return self._findings.edges()
 
     @cached_property
     def undecided(self) -> list[Edge]:
@@ -81,12 +104,24 @@ class Discovery:
     def all_notes(self) -> tuple[str, ...]:
         """The notes on the search, and those on the verification."""
         checked = self.verification.notes if self.verification else ()
-        return tuple(dict.fromkeys([*self.notes, *checked]))
+        further = []
+        if self.environments and (named := self.environments.named):
+            changes = self.changes.items()
+            further = [n for n, own in changes if any(n not in named.get(e, ()) for e in own)]
+        unnamed = [further_targets(further)] if further else []
+        return tuple(dict.fromkeys([*self.notes, *unnamed, *checked]))
 
     def support(self, edge: Edge) -> float:
         """The share of the subsamples that have `edge`, either way round if it is undecided."""
         ways = [edge, edge[::-1]] if edge in self.undecided else [edge]
         return sum(self.stability.get(way, 0.0) for way in ways)
+
+    @property
+    def all_edges(self) -> list[Edge]:
+        """The arrows of the DAG, and then those that only subsamples have."""
+        columns = self._findings.fits.nodes.position
+        seen = (edge for edge in self.stability if edge[0] in columns)
+        return list(dict.fromkeys([*self.edges, *seen]))
 
     def _record(self, edge: Edge) -> dict[str, Any]:
         finding = self.edges.get(edge)
@@ -102,16 +137,20 @@ class Discovery:
 
     def to_frame(self) -> pd.DataFrame:
         """A row per edge of the DAG or of any subsample's."""
-        records = list(map(self._record, dict.fromkeys([*self.graph.edges, *self.stability])))
+        records = list(map(self._record, self.all_edges))
         columns = ["cause", "effect", "in_dag", "settled", "stability", "strength", "ground"]
         types = {"in_dag": bool, "settled": bool, "stability": float, "strength": float}
         return pd.DataFrame(records, columns=columns).astype(types)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values that strict JSON can hold."""
+        arrows = set(self.all_edges)
         return {
-            "nodes": plain_names(self.graph.nodes),
-            "edges": list(map(plain_names, self.graph.edges)),
+            "nodes": plain_names(self.graph.observed),
+            "edges": list(map(plain_names, self.edges)),
+            "confounded": list(map(plain_names, self.confounded)),
+            "targets": plain_changes(self.changes),
+            "lags": self.lags,
             "undecided": list(map(plain_names, self.undecided)),
             "findings": [
                 {
@@ -126,7 +165,11 @@ class Discovery:
             "method": self.method,
             "n_rows": self.n_rows,
             "notes": list(self.all_notes),
-            "stability": [{"edge": plain_names(e), "share": s} for e, s in self.stability.items()],
+            "stability": [
+                {"edge": plain_names(e), "share": s}
+                for e, s in self.stability.items()
+                if e in arrows
+            ],
             "verification": self.verification and self.verification.to_dict(),
         }
 

@@ -10,7 +10,7 @@ from causalanm.search.shortlist import TIE, Shortlist
 
 def _cheapest_within(sets: Shortlist, d: int) -> Floats:
     costs = np.full(2**d, np.inf)
-    for cost, mask, _ in sets.entries:
+    for cost, mask, _ in reversed(sets.entries):
         costs[mask] = cost
     for bit in range(d):
         halves = costs.reshape(-1, 2, 2**bit)

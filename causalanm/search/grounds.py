@@ -25,7 +25,7 @@ from causalanm.search.by_score import ScoreSearch
 from causalanm.search.evidence import FAILS, HOLDS, Dependences, contrast, strength
 
 Edge = tuple[int, int]
-Kind = Literal["knowledge", "collider", "noise"]
+Kind = Literal["knowledge", "time", "environment", "collider", "noise"]
 
 # In nats: the lead over any DAG with the edge turned that the tests' finding also needs.
 _LEAST_LEAD = 3.0
@@ -65,7 +65,8 @@ class _Triple(NamedTuple):
 class Grounds:
     """`found` has the ground of each settled edge of the DAG with these `parents`.
 
-    `inflation` rows are worth one independent row. A test of the DAG has `doubted` some pairs.
+    `inflation` rows are worth one independent row. A test of the DAG has `doubted` some pairs,
+    and others are `confounded`.
     """
 
     def __init__(
@@ -77,16 +78,21 @@ class Grounds:
         tests: Dependences,
         inflation: float,
         doubted: Collection[frozenset[int]],
+        confounded: Collection[Edge],
         workers: int,
     ) -> None:
         self._parents, self._search, self._fits, self._tests = parents, search, fits, tests
         self._sample, self._inflation = fits.sample, inflation
         self._flexible = fits.regressor.chooses_forms
         self._place = {node: place for place, node in enumerate(parents)}
-        self._edges = [(parent, node) for node, own in parents.items() for parent in own]
-        self.found: dict[Edge, Ground] = {
-            edge: Ground("knowledge") for edge in self._edges if not knowledge.allows_turning(edge)
-        }
+        self._confounded, nodes = set(map(frozenset, confounded)), fits.nodes
+        self._edges = [(p, n) for n, own in parents.items() for p in own if p not in nodes.levels]
+        self.found: dict[Edge, Ground] = {}
+        for edge in self._edges:
+            if edge[0] >= nodes.n_free:
+                self.found[edge] = Ground("time" if edge[0] in nodes.lagged else "environment")
+            elif not knowledge.allows_turning(edge):
+                self.found[edge] = Ground("knowledge")
         self._tried: set[_Triple] = set()
         self._propagate()
         self._settle_by_tests(self._colliders)
@@ -105,7 +111,8 @@ class Grounds:
         return gain(self._sample, node, tuple(sorted(parents)), flexible=self._flexible)
 
     def _adjacent(self, a: int, b: int) -> bool:
-        return a in self._parents[b] or b in self._parents[a]
+        joined = a in self._parents[b] or b in self._parents[a]
+        return joined or frozenset((a, b)) in self._confounded
 
     def _in_group(self, edge: Edge) -> bool:
         """The leader of some noisy readings only stands for their true cause."""
@@ -121,12 +128,13 @@ class Grounds:
     def _colliders(self, edge: Edge) -> Iterator[_Triple]:
         """Two causes are independent until their common effect is given."""
         cause, effect = edge
-        own = set(self._parents[effect])
-        others = [other for other in own - {cause} if not self._adjacent(cause, other)]
-        for other in sorted(others, key=lambda other: (self._gain(effect, own - {other}), other)):
-            yield _Triple(
-                edge, *self._statements(cause, other, effect), Ground("collider"), (other, effect)
-            )
+        own, nodes = set(self._parents[effect]), self._fits.nodes
+        others = [o for o in own - {cause, *nodes.levels} if not self._adjacent(cause, o)]
+        for other in sorted(
+            others, key=lambda o: (o not in nodes.indicators, self._gain(effect, own - {o}), o)
+        ):
+            ground = Ground("environment" if other in nodes.indicators else "collider")
+            yield _Triple(edge, *self._statements(cause, other, effect), ground, (other, effect))
 
     def _chains(self, edge: Edge) -> Iterator[_Triple]:
         """A settled cause of the edge's cause is screened off by it, so that is no collider."""

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from heapq import heappop, heappush
+from operator import or_
 
 import numpy as np
 
-from causalanm.search.shortlist import TIE, Shortlist, mask_of
+from causalanm.search.shortlist import TIE, Shortlist
 
 Order = list[int]
 
@@ -23,9 +24,7 @@ class LocalOrder:
 
     def __init__(self, sets: Sequence[Shortlist], start: Order, *, kick: bool = True) -> None:
         self._sets = sets = [each.pruned() for each in sets]
-        self._relevant = [
-            mask_of({p for *_, parents in own.entries for p in parents}) for own in sets
-        ]
+        self._relevant = [reduce(or_, (mask for _, mask, _ in own.entries), 0) for own in sets]
         self._known: list[dict[int, float]] = [{} for _ in sets]
         self._neighbours = [
             {j for j in range(len(sets)) if (self._relevant[i] >> j | self._relevant[j] >> i) & 1}
@@ -65,7 +64,8 @@ class LocalOrder:
 
     def _edges(self, order: Order) -> list[tuple[int, int]]:
         placed = self._with_predecessors(order)
-        return [(p, node) for node, mask in placed for p in self._sets[node].best(mask)[1]]
+        edges = ((p, node) for node, mask in placed for p in self._sets[node].best(mask)[1])
+        return [edge for edge in edges if edge[0] < len(order)]
 
     def _turned(self, order: Order, cause: int, effect: int) -> Order:
         """`effect` moved before `cause`, with those of its ancestors that lie between them."""

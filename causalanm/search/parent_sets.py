@@ -39,12 +39,11 @@ class ParentSets:
         self.gains: dict[Parents, float] = {}
         self._looks: dict[Parents, float] = {}
         self._explored: set[Parents] = set()
-        self._noises: dict[Parents, Floats] = {(): sample.targets[node]}
+        self._noises: dict[Parents, Floats] = {(): sample.for_effect(node).targets[node]}
 
     def _selection(self, candidates: Iterable[int]) -> Selection:
-        return Selection(
-            self._sample, self._node, tuple(sorted(candidates)), flexible=self._flexible
-        )
+        sample = self._sample.for_effect(self._node)
+        return Selection(sample, self._node, tuple(sorted(candidates)), flexible=self._flexible)
 
     def completed(self, parents: Iterable[int]) -> Parents:
         """With the required parents, and only allowed ones."""
@@ -100,7 +99,7 @@ class ParentSets:
 
     def suspects(self, parents: Parents, among: Collection[int]) -> set[int]:
         """Further parents that the noise under `parents` points to."""
-        sample, node = self._sample, self._node
+        sample, node = self._sample.for_effect(self._node), self._node
         if sample.codings[node].support is not None or len(sample.ranks(node).counts) < 3:
             return set()
         if not (others := set(among).intersection(self.allowed).difference(parents)):
@@ -113,4 +112,4 @@ class ParentSets:
         """`penalties` has one for an edge from each node."""
         gains = self.rough if roughly else self.gains
         costs = {each: sum(map(penalties.__getitem__, each)) - gains[each] for each in gains}
-        return Shortlist(costs, self.required)
+        return Shortlist(costs, self.required, self._sample.nodes.n_free)

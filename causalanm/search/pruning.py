@@ -51,7 +51,7 @@ def _doubts(sample: Sample, node: int, own: Parents, best_among: BestAmong) -> I
     if not fixes(own, node):
         return
     unlike = np.flatnonzero(sample.rank_correlations[node] < _ALIKE).tolist()
-    for parent in own:
+    for parent in (each for each in own if each < len(sample.nodes.table_order)):
         candidates = [tuple(other for other in own if other != parent)]
         if parent not in unlike:
             # Siblings can crowd out the causes that they share.
@@ -79,7 +79,8 @@ def idle_edges(
     faint = {(s.y, s.x) for s in compress(doubts, strengths < _FAINT)}
     idle = {}
     for node, own in parents.items():
-        free = [(parent, node) for parent in own if (parent, node) not in knowledge.required]
+        shown = (parent for parent in own if parent < len(sample.nodes.table_order))
+        free = [(parent, node) for parent in shown if (parent, node) not in knowledge.required]
         edges = [
             e for e in free if e in unlinked or e in faint or _is_excused(sample, e, own, noisy)
         ]

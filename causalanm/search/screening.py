@@ -65,15 +65,18 @@ def screen(sample: Sample, node: int, among: Collection[int]) -> list[int]:
     return [links.others[place] for place in chosen]
 
 
-def linked_to(sample: Sample, noise: Floats, among: Collection[int]) -> set[int]:
+def linked_to(
+    sample: Sample, noise: Floats, among: Collection[int], least: float = 1.0
+) -> set[int]:
     """The few columns that best follow the ranks of `noise`, or their distance from the middle.
 
-    Least squares misses these if the noise has heavy tails, or if only its size changes.
+    Least squares misses these if the noise has heavy tails, or if only its size changes. They must
+    gain at `least` so many nats.
     """
     links, ranks = _Links(sample, among), scaled_ranks(noise) - 0.5
     if not links.others:
         return set()
     found = set()
-    for gains, least in ((links.gains(ranks), 1.0), (links.gains(np.abs(ranks)), 3.0)):
-        found |= {links.others[i] for i in np.argsort(-gains)[:_MOST_LINKED] if gains[i] > least}
+    for gains, bar in ((links.gains(ranks), least), (links.gains(np.abs(ranks)), least + 2)):
+        found |= {links.others[i] for i in np.argsort(-gains)[:_MOST_LINKED] if gains[i] > bar}
     return found

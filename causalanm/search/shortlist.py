@@ -18,11 +18,14 @@ _mask = lru_cache(2**15)(mask_of)
 
 
 class Shortlist:
-    """`entries` has (cost, mask, parents) for every set, cheapest first."""
+    """`entries` has (cost, mask, parents) for every set, cheapest first.
 
-    def __init__(self, costs: Mapping[Parents, float], required: Parents) -> None:
-        self._required = required
-        self.entries = sorted((cost, _mask(each), each) for each, cost in costs.items())
+    Masks hold only the first `n_free` nodes, as the others come before them in any order.
+    """
+
+    def __init__(self, costs: Mapping[Parents, float], required: Parents, n_free: int) -> None:
+        self._required, self._n_free, free = required, n_free, 2**n_free - 1
+        self.entries = sorted((cost, _mask(each) & free, each) for each, cost in costs.items())
 
     def pruned(self) -> "Shortlist":
         """Only the sets that beat all within them, which are all that `best` can return."""
@@ -32,7 +35,7 @@ class Shortlist:
             if not any(other & mask == other for other in masks):
                 masks.append(mask)
                 costs[parents] = cost
-        return Shortlist(costs, self._required)
+        return Shortlist(costs, self._required, self._n_free)
 
     def best(self, predecessors: int) -> tuple[float, Parents]:
         """The cheapest set within this mask; infinitely dear if a required parent is not in it."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -10,25 +9,31 @@ import numpy as np
 import pandas as pd
 
 from causalanm.compute.limits import check_shapes, check_variables
-from causalanm.errors import InputError, check_choice, did_you_mean, listing
-from causalanm.tables.checks import Column, Rows, checked_column
+from causalanm.errors import InputError, check_choice, check_whole, did_you_mean, listing
+from causalanm.graphs.lags import Lag
+from causalanm.resampling.groups import Grouping
+from causalanm.spelling import option, spelled
+from causalanm.tables.checks import checked_column
+from causalanm.tables.environments import Targets, environment_column, listed_targets
 from causalanm.tables.gaps import Gaps
+from causalanm.tables.lagging import MOST_LAGS, lagged
 from causalanm.tables.redundancy import redundancies
+from causalanm.tables.selection import Selection
+from causalanm.tables.timeline import Timeline, check_distinct, first_repeat, read_times
 
 Data = Any
 """A pandas or Polars frame, a 2-D array, a mapping of name to column, or a list of columns."""
 Groups = Any
 """The name of the column that labels each row's cluster, the labels themselves, or None."""
+Labels = Any
+"""The same for each row's environment, or its time."""
 
 
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """Checked columns, cut down to `rows`. `groups` numbers each of those rows' cluster."""
-
-    columns: list[Column]
-    rows: Rows
-    groups: Rows | None
-    notes: tuple[str, ...]
+_ROLES = {
+    "groups": "labels the groups",
+    "environments": "labels the environments",
+    "time": "gives the time",
+}
 
 
 def plain_names(names: Iterable[Hashable]) -> list[str | int]:
@@ -36,10 +41,24 @@ def plain_names(names: Iterable[Hashable]) -> list[str | int]:
     return [int(name) if isinstance(name, Integral) else str(name) for name in names]
 
 
+def plain_changes(changes: Mapping[Hashable, Iterable[Hashable]]) -> list[dict[str, Any]]:
+    """Targets and their environments as JSON can hold them."""
+    named = zip(plain_names(changes), changes.values(), strict=True)
+    return [{"column": name, "environments": plain_names(own)} for name, own in named]
+
+
 class Table:
     """The user's data by column name. A column is checked only when it is used."""
 
-    def __init__(self, data: Data, missing: str = "error", groups: Groups = None) -> None:
+    def __init__(
+        self,
+        data: Data,
+        missing: str = "error",
+        groups: Groups = None,
+        time: Labels = None,
+        environments: Labels = None,
+        targets: Targets = None,
+    ) -> None:
         check_choice("missing", missing, ("error", "drop"))
         self.index = data.index if isinstance(data, pd.DataFrame) else None
         if isinstance(data, pd.DataFrame | Mapping):
@@ -62,11 +81,24 @@ class Table:
         self._uses = Counter(name for name, _ in named)
         self.names = list(self._raw)
         self._drop = missing == "drop"
-        self._labels, self._labels_name = groups, str(getattr(groups, "name", None) or "groups")
-        if groups is not None and np.ndim(groups) == 0:
-            name = self.find(groups)
-            self.names.remove(name)
-            self._labels, self._labels_name = self._raw.pop(name), str(name)
+        self._keys: dict[str, tuple[str, Any]] = {}
+        for role, given in zip(_ROLES, (groups, environments, time), strict=True):
+            if given is not None and np.ndim(given) == 0:
+                self.names.remove(name := self.find(given))
+                self._keys[role] = str(name), self._raw.pop(name)
+            elif given is not None:
+                self._keys[role] = str(getattr(given, "name", None) or role), given
+        self.targets = None if targets is None else self._targets(targets)
+
+    def _targets(self, targets: Targets) -> dict[Hashable, list[Hashable]]:
+        argument = spelled(python="targets", command="--target")
+        if "environments" not in self._keys:
+            raise InputError(f"{argument} needs {option('environments')}, to label the rows.")
+        listed = listed_targets(targets)
+        try:
+            return {label: list(map(self.find, own)) for label, own in listed.items()}
+        except InputError as error:
+            raise InputError(f"In {argument}, {error}") from None
 
     @property
     def n_rows(self) -> int:
@@ -80,29 +112,80 @@ class Table:
         for candidate in self.names:
             if str(candidate) == str(name):
                 return candidate
-        if self._labels is not None and str(name) == self._labels_name:
-            raise InputError(f"{name!r} labels the groups, so it cannot also be a variable.")
+        for role in (role for role, (own, _) in self._keys.items() if own == str(name)):
+            raise InputError(f"{name!r} {_ROLES[role]}, so it cannot also be a variable.")
         raise InputError(
             f"{name!r} is not a column of the data.{did_you_mean(name, self.names)} "
             f"The columns are {listing(self.names)}."
         )
 
-    def select(
-        self, names: Collection[Hashable], *, fewest_rows: int, distinct: bool = False
-    ) -> Selection:
-        """Check the named columns, and report all their problems at once.
+    def node(self, name: Hashable) -> Hashable:
+        """The column called `name` or, failing that, the lag that it spells."""
+        if name in self._raw or not (lag := Lag.spelled(name)):
+            return self.find(name)
+        column = self.find(lag.column)
+        return Lag(column, lag.steps).name(self._raw) if lag.steps else column
 
-        With `distinct`, a column that others determine linearly is a problem too.
+    def lags_among(self, nodes: Iterable[Hashable]) -> dict[Hashable, Lag]:
+        """The `nodes` that are no columns, by their column's place and then by their lag."""
+        looks = ((name, Lag.spelled(name)) for name in nodes if name not in self._raw)
+        lags = [(name, Lag(self.find(lag.column), lag.steps)) for name, lag in looks if lag]
+        return dict(sorted(lags, key=lambda each: (self.names.index(each[1][0]), each[1][1])))
+
+    def all_lags(self, most: int) -> list[Hashable]:
+        """The names of the lags up to `most`."""
+        check_whole("lags", most, 0, MOST_LAGS)
+        return [Lag(n, k + 1).name(self._raw) for n in self.names for k in range(most)]
+
+    def select(
+        self,
+        names: Collection[Hashable],
+        *,
+        fewest_rows: int,
+        distinct: bool = False,
+        window: int = 0,
+    ) -> Selection:
+        """Check the named columns and lags, and report all their problems at once.
+
+        With `distinct`, a column that others determine linearly is a problem too. With a `window`,
+        each is a vector with that many of its earlier values.
         """
         _check_count(names)
+        check_whole("lags", window, 0, MOST_LAGS)
+        lags = self.lags_among(names)
+        if not (lags or window or "time" in self._keys):
+            return self._checked(names, fewest_rows, distinct)
+        check_shapes([(self.n_rows, 1 + window)] * len(names))
+        wanted = {name: lags.get(name, Lag(name, 0)) for name in names}
+        sources = list(dict.fromkeys(lag.column for lag in wanted.values()))
+        selection = self._checked(sources, 2 if lags or window else fewest_rows, distinct)
+        return lagged(selection, self._timeline(selection), wanted, fewest_rows, window)
+
+    def _key(self, role: str) -> "pd.Series[Any]":
+        return _as_frame(*self._keys[role])[0]
+
+    def _timeline(self, selection: Selection) -> Timeline:
+        """An environment is a series of its own, unless the times run through all of them."""
+        rows, groups = selection.rows, np.zeros(self.n_rows, np.intp)
+        if "groups" in self._keys:
+            groups = pd.factorize(self._key("groups").astype(str), sort=True)[0] + 1
+        series = Grouping.of(groups)
+        if selection.environment:
+            series = series.crossed(Grouping.of(pd.factorize(self._key("environments"))[0]))
+        if "time" not in self._keys:
+            return Timeline.of(series.labels[rows], series.places[rows].astype(np.float64))
+        times = read_times(self._keys["time"][0], self._key("time").iloc[rows])
+        labels = (series.labels if len(first_repeat(groups[rows], times)) else groups)[rows]
+        check_distinct(labels, times, rows)
+        return Timeline.of(labels, times.numbers)
+
+    def _checked(self, names: Collection[Hashable], fewest_rows: int, distinct: bool) -> Selection:
         check_shapes([_shape(self._raw[name]) for name in names])
         repeated = [name for name in names if self._uses[name] > 1]
         problems = [f"More than one column is named {name!r}. Rename them." for name in repeated]
         frames = {name: _as_frame(name, self._raw[name]) for name in names}
         named = list(frames.items())
-        if self._labels is not None:
-            labels = _as_frame(self._labels_name, self._labels)[0]
-            named.append((self._labels_name, [labels]))
+        named += [(name, [self._key(role)]) for role, (name, _) in self._keys.items()]
         gaps = Gaps(named, _common_length([(name, len(frame[0])) for name, frame in named]))
         if gaps.found and not self._drop:
             problems += gaps.problems()
@@ -122,8 +205,13 @@ class Table:
             problems += redundancies(columns if self._drop else whole)
         if problems:
             raise InputError("\n".join(problems))
-        groups = None if self._labels is None else pd.factorize(labels.iloc[gaps.complete])[0]
-        return Selection(columns, gaps.complete, groups, gaps.notes())
+        rows, groups, environment = gaps.complete, None, None
+        if "groups" in self._keys:
+            groups = pd.factorize(self._key("groups").iloc[rows])[0]
+        if "environments" in self._keys:
+            labels = self._key("environments").iloc[rows]
+            environment = environment_column(self._keys["environments"][0], labels, rows)
+        return Selection(columns, rows, groups, gaps.notes(), environment)
 
 
 def _from_polars(series: Any) -> Any:

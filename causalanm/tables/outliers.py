@@ -11,8 +11,7 @@ from causalanm.compute.arrays import Mask
 from causalanm.compute.ranks import midranks
 from causalanm.errors import InputError
 from causalanm.tables.checks import Column, Rows
-from causalanm.tables.columns import Selection
-from causalanm.tables.subsetting import keep_rows
+from causalanm.tables.selection import Selection, keep_rows
 
 # A cell is far out this many 5-95% ranges outside that range: 11.5 normal standard deviations.
 _RANGES = 3

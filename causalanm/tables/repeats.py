@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalanm.compute.arrays import Floats, Mask
-from causalanm.tables.columns import Selection
 from causalanm.tables.scaling import grid_step
-from causalanm.tables.subsetting import keep_rows
+from causalanm.tables.selection import Selection, keep_rows
 
 Keys = NDArray[np.uint64]
 
@@ -101,7 +100,8 @@ def _counted(columns: list[Floats]) -> Mask | None:
 
 def without_repeats(selection: Selection) -> Selection:
     """Copies of a row add no information, but a test would take them for a dependence."""
-    columns = [values for column in selection.columns for values in column.values]
+    used = filter(None, [*selection.columns, selection.environment])
+    columns = [values for column in used for values in column.values]
     if (groups := selection.groups) is not None:
         first = np.unique(groups, return_index=True)[1][groups]
         # Columns that describe whole groups repeat by right.

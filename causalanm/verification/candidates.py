@@ -15,8 +15,9 @@ from causalanm.graphs.enumeration import (
     count_dags,
     describe_count,
 )
-from causalanm.graphs.formats.names import in_quotes
+from causalanm.graphs.formats.names import in_quotes, quote
 from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.graphs.lags import Lag
 from causalanm.graphs.separation import latent_projection
 from causalanm.spelling import spelled
 from causalanm.tables.columns import Table
@@ -28,18 +29,36 @@ MOST_LISTED_DAGS, MOST_PARTS = 500_000, 10_000_000
 
 
 def dag_on(table: Table, dag: GraphLike) -> Dag:
-    """`dag`, whose nodes must be columns of `table` unless they are latent."""
+    """`dag`, whose nodes must be columns of `table` or their lags, unless they are latent."""
 
     def column(name: Hashable) -> Hashable:
         try:
-            return table.find(name)
+            return table.node(name)
         except InputError as error:
             mark = f"latent {in_quotes(str(name).removeprefix('latent '))}"
             raise InputError(
                 f"{error} If it was not measured, mark it so, in arrow text by {mark}."
             ) from None
 
-    return as_dag(dag, column, hidden=True)
+    graph = as_dag(dag, column, hidden=True)
+    lags = table.lags_among(graph.observed)
+    for _, effect in (edge for edge in graph.edges if edge[1] in lags):
+        raise InputError(
+            f"An arrow leads into {quote(effect)}, which lies in the past. Write each effect at "
+            "the present time and its causes before it, as in x[t-1] -> y."
+        )
+    if lags and len(lags) == len(graph.observed):
+        raise InputError("The graph has only earlier values. Add an effect, as in x[t-1] -> y.")
+    return graph
+
+
+def knowledge_on(table: Table, knowledge: Knowledge | None) -> Knowledge:
+    """The `knowledge` option, which may name lags too."""
+    mentioned = knowledge.names() if isinstance(knowledge, Knowledge) else ()
+    lags = {name: table.node(name) for name in mentioned if Lag.spelled(name)}
+    if knowledge and lags:
+        knowledge = knowledge.renamed(lambda name: lags.get(name, name))
+    return knowledge_about(knowledge, [*table.names, *lags.values()])
 
 
 def _check_parts(n_parts: int) -> None:
@@ -102,9 +121,9 @@ def _listed(dags: Iterable[GraphLike]) -> Collection[GraphLike]:
 def candidates_for(
     table: Table, dags: Iterable[GraphLike] | None, knowledge: Knowledge | None
 ) -> list[Dag]:
-    known = knowledge_about(knowledge, table.names)
+    known = knowledge_on(table, knowledge)
     if dags is None:
-        return _admitted(tuple(table.names), known, knowledge is not None)
+        return _admitted(tuple(table.names), known.among(table.names), knowledge is not None)
     candidates, used, n_edges = [], set[Hashable](), 0
     listed = _listed(dags)
     for each in listed:
@@ -120,6 +139,7 @@ def candidates_for(
             f"{name!r} is latent in one DAG and a column of the ranking. All DAGs are tested on "
             "the same columns, so give the latent node another name."
         )
+    known = known.in_time(table.lags_among(used))
     admitted = [dag for dag in candidates if known.admits(*latent_projection(dag))]
     if not admitted:
         raise InputError("The knowledge rules out every one of the DAGs. Drop some of it.")

@@ -25,7 +25,18 @@ _MOST_TRIPLES = 2000
 
 def _implied(nodes: Nodes, dag: Dag) -> Iterator[Statement]:
     parents = [own for _, own in nodes.families(dag)]
-    return starmap(Statement, implied_independences(parents, nodes.confounded(dag)))
+    implied = starmap(
+        Statement, implied_independences(parents, nodes.confounded(dag), nodes.n_free)
+    )
+    indicators = set(nodes.indicators)
+
+    def is_claimed(statement: Statement) -> bool:
+        """Changes that were found are no claim, and all indicators but one fix the last."""
+        if statement.y in indicators and nodes.targets_are_named:
+            return len(indicators.difference(statement.given)) > 1 or len(indicators) == 1
+        return statement.y < len(nodes.table_order)
+
+    return filter(is_claimed, implied)
 
 
 def statements_of(nodes: Nodes, dag: Dag) -> list[Statement]:

@@ -26,7 +26,7 @@ _LOOKS = {"add": "missing edge", "reverse": "reversed edge", "confound": "hidden
 
 def _dependent_residuals(judge: Judge, dag: Dag) -> tuple[Dependence, ...]:
     """By Westfall and Young's adjustment, which pairs that share a hidden cause would swamp."""
-    if dag.latent:
+    if judge.model(dag).has_vectors:
         return ()
     tester, model, plan = judge.tester, judge.model(dag), judge.options.plan
     # Each of these resamples costs a refit, and a fifth of them resolves alpha well enough.
@@ -85,6 +85,8 @@ def _of_structure(
     # A narrow failure of the structure check may be chance, so it does not cost an edit its place.
     repairs.sort(key=lambda edit: edit.verdict == "rejected" and edit.reason != "structure")
     looks_like = _LOOKS[repairs[0].action if repairs else "add"]
+    if check.unnamed_changes and (not repairs or repairs[0].reason == "structure"):
+        looks_like, repairs = "missing target", []
     if repairs and len({frozenset(change.edge) for change in repairs[0].changes}) > 1:
         looks_like = "several faults"
     return replace(
@@ -93,6 +95,7 @@ def _of_structure(
         dependences=tuple(Dependence(pair, each.pvalue) for pair, each in pairs.items()),
         repairs=tuple(repairs),
         barred=barred,
+        unnamed_changes=tuple(check.unnamed_changes),
     )
 
 

@@ -13,6 +13,7 @@ from causalanm.reporting.text import as_text
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
 from causalanm.verification.judge import Reason, Ruling
+from causalanm.verification.structure_check import Implication
 from causalanm.verification.symptoms import Symptom
 
 if TYPE_CHECKING:
@@ -73,9 +74,9 @@ class Diagnosis:
     Attributes
     ----------
     looks_like : str or None
-        For a DAG that fails a test: "missing edge", "reversed edge", "hidden common cause" or
-        "several faults"; or, where the formula is at fault, "changing spread", "interaction" or
-        "form".
+        For a DAG that fails a test: "missing edge", "reversed edge", "hidden common cause",
+        "missing target" or "several faults"; or, where the formula is at fault, "changing spread",
+        "interaction" or "form".
     dependences : tuple of Dependence
         The pairs that the DAG leaves unexplained, clearest first.
     symptoms : tuple of Symptom
@@ -86,6 +87,8 @@ class Diagnosis:
         The edges that a direct test finds no sign of, and that the DAG can lose one at a time.
     barred : tuple of pairs
         Related nodes between which the knowledge allows no link.
+    unnamed_changes : tuple of Implication
+        Each `x` differs in an environment `y` that was not named as acting on it.
     by_default : Ruling or None
         If an asserted model is rejected, the `verdict` and `reason` without that assertion.
     location_scale_pvalue : float or None
@@ -99,6 +102,7 @@ class Diagnosis:
     repairs: tuple[Edit, ...] = ()
     needless: tuple[Edit, ...] = ()
     barred: tuple[tuple[Hashable, ...], ...] = ()
+    unnamed_changes: tuple[Implication, ...] = ()
     by_default: Ruling | None = None
     location_scale_pvalue: float | None = None
 
@@ -119,6 +123,7 @@ class Diagnosis:
             "repairs": [edit.to_dict() for edit in self.repairs],
             "needless": [edit.to_dict() for edit in self.needless],
             "barred": list(map(plain_names, self.barred)),
+            "unnamed_changes": [each.to_dict() for each in self.unnamed_changes],
             "default_verdict": self.by_default and self.by_default.verdict,
             "location_scale_pvalue": self.location_scale_pvalue,
         }

@@ -143,8 +143,10 @@ class Judge:
     def outright_rival(self, dag: Dag, workers: int | None) -> Dag | None:
         """One that wins whatever the DAG's own test says, as flexible families pass too much."""
         if dag not in self._outright:
-            model, rival = self.model(dag), None
-            if (suspects := rivals.flexible_nodes(model)) and self.tester.trusts_likelihood(model):
+            model = self.model(dag)
+            rival = rivals.steadier_rival(model, self.knowledge, self.checker.rules_out)
+            suspects = not rival and rivals.flexible_nodes(model)
+            if suspects and self.tester.trusts_likelihood(model):
                 rival = self._better_rival(model, suspects, workers)
             self._outright[dag] = rival
         return self._outright[dag]

@@ -8,6 +8,7 @@ from causalanm.errors import check_choice
 from causalanm.independence.nulls.resampled import first_look
 from causalanm.independence.procedures import TESTS, n_comparisons
 from causalanm.mechanisms.choice import NOISES, Regressor, is_default
+from causalanm.model.changes import with_changes
 from causalanm.model.fits import FitCache
 from causalanm.resampling.plan import Plan
 from causalanm.tables.columns import Table
@@ -49,9 +50,11 @@ class Options:
         few = first_look(self.plan, n_comparisons(self.test, n_nodes))
         return replace(self, plan=replace(self.plan, n_resamples=few))
 
-    def nodes(self, table: Table, used: Collection[Hashable]) -> Nodes:
+    def nodes(self, table: Table, used: Collection[Hashable], *, searching: bool = False) -> Nodes:
         # The residuals null is the published procedure, which takes the data as they are.
-        return Nodes(table, used, self.plan.seed, mask_outliers=self.null == "refit")
+        masked = self.null == "refit"
+        nodes = Nodes(table, used, self.plan.seed, mask_outliers=masked, every_lag=searching)
+        return with_changes(nodes, self.rows, self.plan, trusting=not searching)
 
     def fits(self, nodes: Nodes) -> FitCache:
         return FitCache(nodes, Regressor(self.regressor, self.noise, self.plan.seed))

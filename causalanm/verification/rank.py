@@ -16,15 +16,17 @@ from causalanm.compute.limits import (
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import Progress, map_threads, serial_blas
 from causalanm.graphs.dag import Dag, GraphLike
-from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.graphs.knowledge import Knowledge
 from causalanm.graphs.separation import latent_projection
+from causalanm.independence.kernels.variables import Points
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.fits import FitCache
 from causalanm.reporting import notes
 from causalanm.resampling.plan import Plan, Seed
-from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.columns import Data, Groups, Labels, Table
+from causalanm.tables.environments import Targets
 from causalanm.tables.nodes import Family
-from causalanm.verification.candidates import candidates_for
+from causalanm.verification.candidates import candidates_for, knowledge_on
 from causalanm.verification.cautions import hidden_cause_notes, method_notes
 from causalanm.verification.estimates import Estimator
 from causalanm.verification.footing import best_of, families_explain_nothing, some_dag_passes
@@ -56,12 +58,16 @@ def _check_size(
     check_fits(n_rows, times * len(fits), times * sum(len(own) for _, own in fits), d)
 
 
+def _noises(judge: Judge, dag: Dag) -> list[Points]:
+    return judge.model(dag).variables[: judge.fits.nodes.n_free]
+
+
 def _row(
     judge: Judge, estimator: Estimator | None, workers: int, hurry: bool, dag: Dag
 ) -> tuple[RankedDag, tuple[str, ...]]:
     """With its notes."""
     if estimator and not dag.latent and (rival := judge.outright_rival(dag, workers)):
-        joint, pairwise = next(estimator.evidence([judge.model(dag).variables]))
+        joint, pairwise = next(estimator.evidence([_noises(judge, dag)]))
         pvalue = judge.checker.pairs(dag).pvalue
         return RankedDag(dag, joint, pairwise, "rejected", 0, "direction", pvalue, rival), ()
     ruling = judge.ruling(dag, workers=workers, also=["pairwise"], hurry=hurry)
@@ -83,7 +89,7 @@ def _estimator(judge: Judge) -> Estimator | None:
     options = judge.options
     if options.strict or options.test not in ("auto", "dhsic"):
         return None
-    independent = judge.checker.tester.row_plan.independent
+    independent = judge.checker.tester.row_plan.independent and judge.fits.nodes.n_free > 1
     return Estimator(options.test, judge.tester.engine) if independent else None
 
 
@@ -93,7 +99,7 @@ def _ruled_out(
     """The rows that need no resampling, as their DAGs lack a link."""
     pvalues = judge.checker.screened(dags, progress)
     dags = [dag for dag in pvalues if not dag.latent]
-    estimates = estimator.evidence([judge.model(dag).variables for dag in dags])
+    estimates = estimator.evidence([_noises(judge, dag) for dag in dags])
     for dag, (joint, pairwise) in zip(dags, estimates, strict=True):
         yield RankedDag(dag, joint, pairwise, "rejected", 0, "structure", pvalues[dag])
 
@@ -172,6 +178,9 @@ def rank_dags(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    environments: Labels = None,
+    targets: Targets = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     rng: Seed = None,
@@ -196,6 +205,8 @@ def rank_dags(
         "auto" gives each node the simplest family that fits (additive, a monotone transformation,
         changing spread, interactions, or several of these). The other two assert that model for
         every node, and so does naming a `regressor` or `null="residuals"`.
+    time, environments, targets
+        As in `verify_dag`. Each DAG gets the targets that it needs.
     test, null, regressor, missing, rows, groups, n_resamples, alpha, rng, workers, progress
         As in `verify_dag`.
 
@@ -232,7 +243,7 @@ def rank_dags(
     options = Options(
         test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
-    table = Table(data, missing, groups)
+    table = Table(data, missing, groups, time, environments, targets)
     candidates = candidates_for(table, dags, knowledge)
     used = {node for dag in candidates for node in dag.observed} or set(table.names)
     check_draws(options.plan.n_resamples, len(used))
@@ -240,13 +251,15 @@ def rank_dags(
     times_fitted = 1 if groups is None else 2
     _check_size(table.n_rows, candidates, used, times_fitted)
     nodes = options.nodes(table, used)
-    families = {d: nodes.families(d) for d in (dag.among(nodes.table_order) for dag in candidates)}
+    with serial_blas():
+        graphs = (dag.among(nodes.table_order) for dag in candidates)
+        families = {dag: nodes.families(dag) for dag in graphs}
     # Neighbours in this order share draws, and it breaks ties without regard to names.
     order = sorted(families, key=lambda d: (families[d], sorted(map(sorted, nodes.confounded(d)))))
     families = {dag: families[dag] for dag in order}
     widths = [coding.n_features for coding in nodes.codings]
     check_families(len(nodes.rows), _distinct(families) * times_fitted, widths, len(widths))
-    known = knowledge_about(knowledge, table.names)
+    known = knowledge_on(table, knowledge).in_time(nodes.lags)
     rank = partial(_ranked, families, known, dags is None and knowledge is None, progress)
     fits = options.fits(nodes)
     with serial_blas():

@@ -1,5 +1,6 @@
 """The result of ranking DAGs."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from causalanm.reporting.ranking import ranking_report
 from causalanm.reporting.text import as_text
 from causalanm.reporting.wording import edge_text
 from causalanm.resampling.verdicts import Verdict
-from causalanm.tables.columns import plain_names
+from causalanm.tables.columns import plain_changes, plain_names
 from causalanm.verification.judge import Reason
 
 if TYPE_CHECKING:
@@ -118,6 +119,11 @@ class Ranking:
         return self.best_row.graph.to_networkx()
 
     @property
+    def targets(self) -> list[Hashable]:
+        """The columns whose mechanism differs between environments, under `best`."""
+        return list(self.model.changes)
+
+    @property
     def not_rejected(self) -> "list[nx.DiGraph[Any]]":
         """The DAGs that the data do not rule out, inconclusive ones included."""
         return [row.graph.to_networkx() for row in self.surviving_rows]
@@ -148,6 +154,7 @@ class Ranking:
             "best_verdict": self.best_row.verdict,
             "n_not_rejected": len(self.surviving_rows),
             "shared_edges": [plain_names(edge) for edge in self.shared_edges],
+            "targets": plain_changes(self.model.changes),
             "notes": list(self.notes),
             "test": self.test,
             "null": self.null,

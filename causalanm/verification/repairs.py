@@ -94,7 +94,9 @@ class Repairer:
 
     def _turns(self, check: StructureCheck) -> Scores:
         """Of the user's own arrows round the clearest violations."""
-        violations = islice(check.violated_pairs.values(), _MOST_PAIRS)
+        violations = islice(
+            [*check.unnamed_changes[:2], *check.violated_pairs.values()], _MOST_PAIRS
+        )
         near, dag = {name for s in violations for name in (s.x, s.y, *s.given)}, check.graph
         ways = (
             Change("reverse", edge)

@@ -5,7 +5,8 @@ likelihood. A failed test alone says nothing of the arrows either, as the family
 """
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from causalanm.graphs.changes import Change, changed
@@ -15,9 +16,12 @@ from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import DECISIVE, SETTLING_MARGIN, gain, settling_margin
 from causalanm.model.structural import StructuralModel
-from causalanm.tables.nodes import Family
+from causalanm.tables.nodes import Family, Nodes
 
 _MOST_TURNS = 10
+# Changes of mechanism count against a DAG if the best one has, for each environment, up to so many
+# targets or this share of the nodes.
+_FEW_TARGETS, _MOST_TARGETS = 2, 0.25
 # In nats: what a wrong family can cost a true arrow for each row, and in all before a test sees it.
 _MISFIT_PER_ROW, _UNSEEN_MISFIT = 0.05, 25.0
 
@@ -109,3 +113,39 @@ def likelier_rival(
         return None
     winner = model.edited(best)
     return winner if scored(best) > scored(model.graph) + margin(winner, model.graph) else None
+
+
+def _n_changes(nodes: Nodes, dag: Dag) -> Counter[Hashable]:
+    counts = {n: len(set(nodes.indicators).intersection(own)) for n, own in nodes.families(dag)}
+    return Counter({name: counts[nodes.position[name]] for name in dag.observed})
+
+
+def steadier_rival(
+    model: StructuralModel, knowledge: Knowledge, rules_out: Callable[[Dag], bool]
+) -> Dag | None:
+    """With arrows turned, so that fewer mechanisms change, at no clear loss in likelihood.
+
+    The reverse of an arrow beside a target makes both its ends change. Where most mechanisms change
+    anyway, some of those changes cancel by chance, so their number says nothing.
+    """
+    nodes = model.nodes
+    if not nodes.indicators or nodes.targets_are_named:
+        return None
+
+    def steadier(dag: Dag) -> Iterator[Dag]:
+        counts = _n_changes(nodes, dag)
+        for edge in dag.edges:
+            if all(map(counts.get, edge)) and knowledge.allows_turning(edge):
+                rival = changed(dag, [Change("reverse", edge)])
+                if rival.is_acyclic() and _n_changes(nodes, rival).total() < counts.total():
+                    yield rival
+
+    def holds(dag: Dag) -> bool:
+        return lead(model.edited(dag), model) > -DECISIVE and not rules_out(dag)
+
+    best = model.graph
+    while better := next(filter(holds, steadier(best)), None):
+        best = better
+    each = min(nodes.n_free / 2, max(_FEW_TARGETS, _MOST_TARGETS * nodes.n_free))
+    sparse = _n_changes(nodes, best).total() <= each * max(1, len(nodes.indicators) - 1)
+    return best if sparse and best != model.graph else None

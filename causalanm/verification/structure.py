@@ -4,8 +4,10 @@ from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.graphs.dag import GraphLike
 from causalanm.independence.conditional.statements import StatementTester
+from causalanm.model.changes import with_changes
 from causalanm.resampling.plan import Plan, Seed
-from causalanm.tables.columns import Data, Groups, Table
+from causalanm.tables.columns import Data, Groups, Labels, Table
+from causalanm.tables.environments import Targets
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.candidates import dag_on
 from causalanm.verification.checker import checked, statements_of
@@ -19,6 +21,9 @@ def check_structure(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    environments: Labels = None,
+    targets: Targets = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     rng: Seed = None,
@@ -37,7 +42,7 @@ def check_structure(
         Observations in rows. Columns that `dag` does not name are not used.
     dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
         It may have hidden causes: `a <-> b`, or nodes that are marked as latent.
-    missing, rows, groups, n_resamples, alpha, rng, workers, progress
+    missing, rows, groups, time, environments, targets, n_resamples, alpha, rng, workers, progress
         As in `verify_dag`.
 
     Returns
@@ -69,7 +74,10 @@ def check_structure(
     >>> [(each.x, each.y, each.given) for each in check.violations]
     [('crop', 'rain', ('soil',))]
     """
-    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
+    plan, table = (
+        Plan.checked(n_resamples, alpha, rng, workers),
+        Table(data, missing, groups, time, environments, targets),
+    )
     graph = dag_on(table, dag)
     nodes = Nodes(
         table,
@@ -78,6 +86,7 @@ def check_structure(
         mask_outliers=True,
         distinct=False,
     )
+    nodes = with_changes(nodes, rows, plan)
     with serial_blas(), progress_bar(progress, "Checking") as advance:
         graph, tester = graph.among(nodes.table_order), StatementTester(nodes, rows, plan)
         return checked(tester, graph, statements_of(nodes, graph), plan.alpha, advance)

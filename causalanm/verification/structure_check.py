@@ -59,10 +59,15 @@ class StructureCheck(Conclusion):
     def violated_pairs(self) -> dict[Edge, Implication]:
         """Each pair's clearest violation, the clearest first. Pairs are in the DAG's order."""
         pairs: dict[Edge, Implication] = {}
-        for each in self.violations:
+        for each in (s for s in self.violations if s.y in self.graph.nodes):
             first, second = sorted([each.x, each.y], key=self.graph.nodes.index)
             pairs.setdefault((first, second), each)
         return pairs
+
+    @property
+    def unnamed_changes(self) -> list[Implication]:
+        """The violations in which `y` is an environment that was not named as acting on `x`."""
+        return [each for each in self.violations if each.y not in self.graph.nodes]
 
     def to_frame(self) -> pd.DataFrame:
         """A row per statement: `x`, `y`, `given`, `pvalue` and `strength`."""

@@ -74,6 +74,7 @@ def find_symptoms(cache: FitCache, dag: Dag, alpha: float) -> list[Symptom]:
         for family in cache.nodes.families(dag)
         if family[1]
         for kind, parents, pvalue in _look(cache, family)
+        if max(parents) < len(cache.nodes.table_order)
     ]
     return [
         Symptom(

@@ -7,10 +7,12 @@ from functools import partial
 
 from causalanm.compute.limits import check_draws, check_families
 from causalanm.compute.threads import Progress
+from causalanm.graphs.dag import Dag
 from causalanm.independence.nulls.outcomes import Evidence, Resampled
 from causalanm.independence.nulls.resampled import pvalue_under, resample
 from causalanm.independence.procedures import Engine, procedure_on_sets
 from causalanm.independence.statistics.low_rank import COARSE
+from causalanm.model.fits import FitCache
 from causalanm.model.refit_null import DagNull, Regenerator
 from causalanm.model.structural import StructuralModel
 from causalanm.resampling.driver import usable
@@ -18,6 +20,7 @@ from causalanm.resampling.row_plan import RowPlan
 from causalanm.resampling.rows import ROWS_FOR_A_FIT, RowModel
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.nodes import Nodes
+from causalanm.tables.traces import column_traces, past_as_one
 from causalanm.verification.cautions import interpolation_notes
 from causalanm.verification.options import Options
 
@@ -50,6 +53,7 @@ class Tester:
         self.options, self.plan, n_rows = options, options.plan, len(nodes.rows)
         self.approximate = n_rows > _MOST_EXACT_ROWS
         self._rows = RowModel(options.rows, nodes.groups, n_rows, self.plan.alpha, ROWS_FOR_A_FIT)
+        self._past = past_as_one(nodes)
         refit = options.null == "refit"
         self.engine = Engine(
             COARSE if self.approximate else None, regrouped=refit, shared={} if many_dags else None
@@ -58,7 +62,16 @@ class Tester:
 
     def row_plan(self, model: StructuralModel) -> RowPlan:
         families = map(model.within(self._rows.groups).family, model.graph.observed)
-        return self._rows.plan([model.fits.fitted(family).variable for family in families])
+        if not model.nodes.context:
+            return self._rows.plan([model.fits.fitted(family).variable for family in families])
+        traces = [model.fits.trace(family) for family in families if family[0] < model.nodes.n_free]
+        return self._rows.plan([*traces, *self._past])
+
+    def plan_without_fits(self, fits: FitCache) -> RowPlan:
+        """For the columns as they are, less what their context explains."""
+        if fits.nodes.context:
+            return self._rows.plan(column_traces(fits.nodes))
+        return self.row_plan(StructuralModel(Dag(fits.nodes.table_order, ()), fits))
 
     def trusts_likelihood(self, model: StructuralModel) -> bool:
         """Whether families were chosen, on independent rows: each counts as fresh evidence."""

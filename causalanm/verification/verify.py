@@ -11,18 +11,20 @@ from causalanm.compute.limits import check_fits
 from causalanm.compute.progress import progress_bar
 from causalanm.compute.threads import serial_blas
 from causalanm.graphs.dag import Dag, GraphLike
-from causalanm.graphs.knowledge import Knowledge, knowledge_about
+from causalanm.graphs.knowledge import Knowledge
 from causalanm.graphs.separation import latent_projection
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.node_model import NodeModel
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.notes import lag_hint
 from causalanm.reporting.text import as_text
 from causalanm.reporting.verification import verification_headline, verification_report
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
-from causalanm.tables.columns import Data, Groups, Table, plain_names
+from causalanm.tables.columns import Data, Groups, Labels, Table, plain_changes, plain_names
+from causalanm.tables.environments import Targets
 from causalanm.tables.nodes import Family
-from causalanm.verification.candidates import dag_on
+from causalanm.verification.candidates import dag_on, knowledge_on
 from causalanm.verification.cautions import hidden_cause_notes, method_notes
 from causalanm.verification.diagnose import diagnose
 from causalanm.verification.diagnosis import Diagnosis
@@ -85,6 +87,11 @@ class Verification(Conclusion):
         return self.rival_graph.to_networkx() if self.rival_graph else None
 
     @property
+    def targets(self) -> list[Hashable]:
+        """The columns whose mechanism differs between environments; `model.changes` says where."""
+        return list(self.model.changes)
+
+    @property
     def graph(self) -> Dag:
         return self.model.graph
 
@@ -95,7 +102,10 @@ class Verification(Conclusion):
     @cached_property
     def data(self) -> pd.DataFrame:
         """The rows and columns that were used."""
-        return self._frame(lambda family: self.model.nodes.columns[family[0]].as_given())
+        frame = self._frame(lambda family: self.model.nodes.columns[family[0]].as_given())
+        if environments := self.model.nodes.environments:
+            frame[environments.name] = environments.column.as_given()
+        return frame
 
     @cached_property
     def residuals(self) -> pd.DataFrame:
@@ -141,6 +151,7 @@ class Verification(Conclusion):
                 }
                 for name, own in self.models.items()
             ],
+            "targets": plain_changes(self.model.changes),
             "strongest_pair": self.strongest_pair and plain_names(self.strongest_pair),
         }
 
@@ -171,6 +182,9 @@ def verify_dag(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
+    environments: Labels = None,
+    targets: Targets = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     rng: Seed = None,
@@ -193,7 +207,7 @@ def verify_dag(
         Observations in rows. Columns that `dag` does not name are not used.
     dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
         An empty list is the DAG without edges on all the columns. It may have hidden causes:
-        `a <-> b`, or nodes that are marked as latent.
+        `a <-> b`, or nodes that are marked as latent. `x[t-1] -> y` is an effect of the row before.
     knowledge : Knowledge, optional
         No rival and no edit of the diagnosis goes against it. `dag` must agree with it.
     test : {"auto", "dhsic", "pairwise", "cgkdm"}, default "auto"
@@ -208,8 +222,13 @@ def verify_dag(
         "auto" gives each node the simplest family that fits (additive, a monotone transformation,
         changing spread, interactions, or several of these). The other two assert that model for
         every node, and so does naming a `regressor` or `null="residuals"`.
-    missing, rows, groups
+    missing, rows, groups, time
         Missing values and dependent rows, as in `independence_test`.
+    environments : column name or labels, optional
+        The condition, site or batch of each row. Only the targets' mechanisms may differ there.
+    targets : mapping of environment to column or columns, optional
+        What each environment acts on; one that is not listed acts on nothing. By default the
+        targets are found, and a DAG loses to one with an arrow turned that needs fewer.
     n_resamples : int, default 999
         Draws from the null distribution. Above 2,500 rows they stop once the verdict is settled.
     alpha : float, default 0.05
@@ -262,11 +281,11 @@ def verify_dag(
     options = Options(
         test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
-    table = Table(data, missing, groups)
+    table = Table(data, missing, groups, time, environments, targets)
     graph = dag_on(table, dag)
     used, links = set(graph.observed if graph.nodes else table.names), latent_projection(graph)
     check_fits(table.n_rows, len(used), len(links.edges), len(used) if test == "pairwise" else 0)
-    known = knowledge_about(knowledge, table.names).among(used)
+    known = knowledge_on(table, knowledge).among(used).in_time(table.lags_among(used))
     known.check(*links)
     judge = Judge(options.fits(options.nodes(table, used)), options, known)
     return verify_with(judge, graph, progress)
@@ -279,12 +298,13 @@ def verify_with(judge: Judge, dag: Dag, progress: bool) -> Verification:
         ruling = judge.ruling(graph, progress=advance)
     joint, pair = ruling.joint, ruling.joint.strongest_pair
     method = method_notes(fits, options, approximate=judge.tester.approximate)
+    hint = [lag_hint()] if judge.tester.row_plan(model).in_time and not nodes.lagged else []
     return Verification(
         statistic=joint.evidence[0].statistic,
         pvalue=joint.evidence[0].pvalue,
         verdict=ruling.verdict,
         reason=ruling.reason,
-        notes=tuple(dict.fromkeys([*ruling.notes, *hidden_cause_notes(model), *method])),
+        notes=tuple(dict.fromkeys([*ruling.notes, *hidden_cause_notes(model), *method, *hint])),
         test=resolve_test(options.test, len(nodes.names)),
         alpha=options.plan.alpha,
         n_rows=len(nodes.rows),

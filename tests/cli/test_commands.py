@@ -172,3 +172,24 @@ def test_no_advice_leads_into_an_exogenous_column(run):
     )
     refused = run("verify", "chain.csv", "--dag", "a -> b", "--exogenous", "b")
     assert "has a -> b, against the knowledge" in refused.stderr
+
+
+def test_environments_lags_and_hidden_causes(run, chain):
+    days = np.datetime64("2020-01-01") + np.arange(200)
+    table = chain.assign(site=np.repeat(["old", "new"], 100), day=days)
+    table["c"] += 3 * (table["site"] == "new") + 2 * table["a"].shift(fill_value=0)
+    table[::-1].to_csv("sites.csv", index=False)
+    shared = "sites.csv", "--environments", "site", "--time", "day", "--n-resamples", "99", "--json"
+    found = run("discover", *shared, "--lags", "1", "--hidden", "--output", "found.txt")
+    found = json.loads(found.stdout)
+    assert found["edges"] == [["a", "b"], ["b", "c"], ["a[t-1]", "c"]]
+    assert [each["column"] for each in found["targets"]] == ["c"]
+    checked = run("verify", *shared, "--dag", "found.txt", "--target", "new=c")
+    assert not json.loads(checked.stdout)["rejected"]
+    tested = run("test", "sites.csv", "--columns", "a,b", "--time", "day", "--lags", "2")
+    assert "in the 2 rows before" in tested.stdout
+    assert "ENVIRONMENT=COLUMNS" in run("rank", *shared, "--target", "c").stderr
+    assert (
+        "--lags does not go with"
+        in run("discover", "chain.csv", "--method=resit", "--lags=1").stderr
+    )

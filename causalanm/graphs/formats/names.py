@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 
-_PLAIN_NAME = re.compile(r"[\w.]+")
+_PLAIN_NAME = re.compile(r"[\w.]+(\[t-\d+\])?")
 
 
 def in_quotes(name: Hashable) -> str:

@@ -19,8 +19,7 @@ from causalanm.compute.limits import affordable_workers, check_statements
 from causalanm.compute.threads import Progress, map_threads
 from causalanm.independence.conditional.features import Columns, Conditioning, Features
 from causalanm.independence.conditional.layout import Layout
-from causalanm.independence.kernels.variables import Points
-from causalanm.reporting.notes import NO_LAGS, untested
+from causalanm.reporting.notes import lag_hint, untested
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan
 from causalanm.resampling.pvalues import max_t_pvalues
@@ -30,6 +29,7 @@ from causalanm.resampling.schemes import Scheme
 from causalanm.resampling.streams import bootstraps
 from causalanm.resampling.verdicts import Verdict, cutoff, verdict_of
 from causalanm.tables.nodes import Nodes
+from causalanm.tables.traces import Trace, column_traces
 
 # Rare levels seldom meet, which makes the observed variance too small. It counts as at least this
 # share of what the two sides' own variances imply.
@@ -185,8 +185,9 @@ class StatementTester:
         # A shared fit would take the stand-ins of y for data.
         self._own_fit = both_guide | (nodes.outliers.mean(axis=1) > _FEW_UNKNOWN)
         model = RowModel(rows, nodes.groups, len(nodes.rows), plan.alpha, ROWS_FOR_A_FIT)
-        columns = zip(nodes.names, nodes.values[:, None], strict=True)
-        self.row_plan = model.plan([Points(name, values, None) for name, values in columns])
+        # One statement alone does not say that the lags explain why the rows are alike.
+        plain = map(Trace, nodes.names, nodes.values[:, None])
+        self.row_plan = model.plan(list(plain) if both_guide else column_traces(nodes))
 
     def _layout_and_signs(self, scheme: Scheme) -> tuple[Layout, NDArray[np.float32]]:
         if scheme not in self._layouts:
@@ -280,5 +281,5 @@ class StatementTester:
         verdict, notes = plan.judge(findings, lambda schemes: under(schemes).pvalue, alpha)
         if plan.trending and verdict_of(findings.pvalue, alpha) == "rejected":
             pvalues = np.maximum(pvalues, under(plan.trend_free).pvalues)
-        in_time = any(scheme.keeps_runs and not scheme.units for scheme in plan.schemes)
-        return Judgement(findings, pvalues, verdict, (*notes, *gaps, *[NO_LAGS] * in_time))
+        hint = (lag_hint(),) if plan.in_time and not self.nodes.lagged else ()
+        return Judgement(findings, pvalues, verdict, (*notes, *gaps, *hint))

@@ -11,7 +11,7 @@ from causalanm.reporting.structure import conditional_report
 from causalanm.reporting.text import as_text
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
-from causalanm.tables.columns import Data, Groups, Table, plain_names
+from causalanm.tables.columns import Data, Groups, Labels, Table, plain_names
 from causalanm.tables.nodes import Nodes
 
 
@@ -52,6 +52,7 @@ def conditional_independence_test(
     missing: str = "error",
     rows: str = "auto",
     groups: Groups = None,
+    time: Labels = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     rng: Seed = None,
@@ -64,9 +65,10 @@ def conditional_independence_test(
     data : DataFrame, 2-D array or mapping of name to column
         Observations in rows. Columns of any kind will do, and those not named are not used.
     x, y : column names
+        Here and in `given`, `x[t-1]` is the value of x in the row before.
     given : list of column names, or one name, optional
         The columns to hold fixed.
-    missing, rows, groups
+    missing, rows, groups, time
         Missing values and dependent rows, as in `independence_test`.
     n_resamples, alpha, rng, workers
         As in `verify_dag`.
@@ -102,17 +104,18 @@ def conditional_independence_test(
     >>> conditional_independence_test(data, "height", "reading", ["age"], alpha=0.01, rng=0).verdict
     'not rejected'
     """
-    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups)
+    plan, table = Plan.checked(n_resamples, alpha, rng, workers), Table(data, missing, groups, time)
     several = isinstance(given, Iterable) and not isinstance(given, str)
     named = [x, y, *(given if several else [] if given is None else [given])]
     if not all(isinstance(name, Hashable) for name in named):
         raise InputError("x, y and given take the names of columns, and not their values.")
-    x, y, *others = map(table.find, named)
+    x, y, *others = map(table.node, named)
     others = list(dict.fromkeys(others))
     if x == y or x in others or y in others:
         twice = x if x == y or x in others else y
         raise InputError(f"{twice!r} is named twice. Test two different columns, given others.")
     nodes = Nodes(table, {x, y, *others}, plan.seed, mask_outliers=True, distinct=False)
+    nodes.keep_groups()
     first, second = sorted(nodes.position[name] for name in (x, y))
     statement = Statement(tuple(sorted(nodes.position[name] for name in others)), first, second)
     with serial_blas():

@@ -13,6 +13,9 @@ from causalanm.compute.arrays import Floats
 from causalanm.compute.limits import check_grams
 from causalanm.errors import InputError, check_choice, did_you_mean
 from causalanm.independence.kernels.variables import Gram, Points, Variable
+from causalanm.reporting.notes import with_lags
+from causalanm.resampling.row_plan import RowPlan
+from causalanm.resampling.rows import RowModel
 from causalanm.spelling import option, spelled
 from causalanm.tables.checks import Column
 from causalanm.tables.columns import Table
@@ -27,6 +30,8 @@ BandwidthOption = float | Sequence[float | None] | Mapping[Any, float | None] | 
 KERNELS = ("auto", "gaussian", "discrete", "precomputed")
 # Sums of larger entries overflow.
 _LARGEST_GRAM = 1e300
+# A shift by up to the lag keeps a link, so with fewer rows too many resamples would have it.
+_ROWS_PER_LAG = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,17 @@ class Prepared:
     canonical: list[Variable]
     groups: NDArray[np.intp] | None
     notes: tuple[str, ...]
+    lags: int
+
+    def row_plan(self, rows: str, alpha: float) -> RowPlan:
+        """Neighbouring rows share most of their lags, so those are a series whatever the data."""
+        if self.lags and rows == "independent":
+            raise InputError(
+                f"{option('lags')} takes the rows as a series, so it does not go with "
+                f"{option('rows', 'independent')}. Leave one out."
+            )
+        rows = "series" if self.lags and rows == "auto" else rows
+        return RowModel(rows, self.groups, self.as_given[0].n, alpha).plan(self.as_given)
 
 
 def _per_variable(argument: str, value: Any, names: list[Hashable], default: Any) -> list[Any]:
@@ -114,6 +130,7 @@ def prepare(
     fewest_rows: int | None = None,
     *,
     screened: bool = False,
+    lags: int = 0,
 ) -> Prepared:
     """With `screened`, the rows that would fake a dependence are left out, as a test needs."""
     names = table.names
@@ -121,10 +138,16 @@ def prepare(
     bandwidths = _per_variable("bandwidth", bandwidth, names, None)
     if any(callable(k) or k == "precomputed" for k in kernels):
         check_grams(table.n_rows, len(names))
-    selection = table.select(names, fewest_rows=fewest_rows or 2 * len(names))
+    if lags and "precomputed" in kernels:
+        raise InputError(f"A Gram matrix has no earlier values, so leave out {option('lags')}.")
+    fewest_rows = max(
+        fewest_rows or 2 * len(names), _ROWS_PER_LAG * lags if isinstance(lags, int) else 0
+    )
+    selection = table.select(names, fewest_rows=fewest_rows, window=lags)
     if screened and "precomputed" not in kernels:
         selection = without_codes(without_repeats(selection))
     columns = selection.columns
     variables = [_with_kernel(*choice) for choice in zip(columns, kernels, bandwidths, strict=True)]
     canonical = [variables[position] for position in canonical_order(columns)]
-    return Prepared(variables, canonical, selection.groups, selection.notes)
+    notes = (*selection.notes, with_lags(lags)) if lags else selection.notes
+    return Prepared(variables, canonical, selection.groups, notes, lags)

@@ -13,6 +13,7 @@ from matplotlib.path import Path
 
 from causalanm.graphs.dag import Dag, Edge, GraphLike, as_dag
 from causalanm.graphs.formats.listing import Written
+from causalanm.graphs.lags import Lag, Lags
 from causalanm.reporting.figures.labels import display_width, fitting, plain, shortened, with_fonts
 from causalanm.reporting.figures.layout import Point, layered
 from causalanm.reporting.figures.style import (
@@ -26,6 +27,7 @@ from causalanm.reporting.figures.style import (
     VERDICT_COLOURS,
     new_figure,
 )
+from causalanm.reporting.figures.timeline import TimelineDrawing
 from causalanm.reporting.wording import format_level, format_pvalue
 
 if TYPE_CHECKING:
@@ -100,13 +102,25 @@ class Drawing:
             axes.add_patch(FancyArrowPatch(path=path, mutation_scale=13, **style))
 
 
-def titled_dag(dag: Dag, title: str, colour: str, styles: EdgeStyles) -> Figure:
-    drawing, title = Drawing(dag), plain(title)
+def drawing_of(dag: Dag, lags: Lags) -> Drawing | TimelineDrawing:
+    return TimelineDrawing(dag, lags) if lags.keys() & set(dag.nodes) else Drawing(dag)
+
+
+def titled_dag(
+    drawing: Drawing | TimelineDrawing,
+    title: str,
+    colour: str,
+    styles: EdgeStyles,
+    targets: Collection[Hashable] = (),
+) -> Figure:
+    title = plain(f"{title}\nred: differs between environments" if targets else title)
     width = max(drawing.width, _CHARACTER_WIDTH * max(map(display_width, title.split("\n"))))
     height = drawing.height + (_TITLE_LINE_HEIGHT * (title.count("\n") + 2) if title else 0)
     figure = new_figure(width, height)
     share = drawing.width / width
-    drawing.draw(figure.add_axes(((1 - share) / 2, 0, share, drawing.height / height)), styles)
+    drawing.draw(
+        figure.add_axes(((1 - share) / 2, 0, share, drawing.height / height)), styles, targets
+    )
     if title:
         figure.suptitle(title, y=1 - 0.15 / height, color=colour, fontweight="bold", fontsize=11)
     return with_fonts(figure)
@@ -114,6 +128,8 @@ def titled_dag(dag: Dag, title: str, colour: str, styles: EdgeStyles) -> Figure:
 
 def plot_dag(dag: GraphLike, title: str = "") -> Figure:
     """Draw a DAG, with causes above their effects, and latent nodes dashed.
+
+    One with lags, such as `x[t-1] -> y`, is drawn along a time axis.
 
     Parameters
     ----------
@@ -145,7 +161,13 @@ def plot_dag(dag: GraphLike, title: str = "") -> Figure:
     >>> image.getvalue()[1:4]
     b'PNG'
     """
-    return titled_dag(as_dag(dag, hidden=True), title, INK, {})
+    graph = as_dag(dag, hidden=True)
+    spelled = {
+        node: Lag.spelled(node)
+        for node in set(graph.observed).difference(e for _, e in graph.edges)
+    }
+    lags = {node: lag for node, lag in spelled.items() if lag and lag.steps}
+    return titled_dag(drawing_of(graph, lags), title, INK, {})
 
 
 def verdict_title(result: "Verification") -> str:
@@ -153,15 +175,20 @@ def verdict_title(result: "Verification") -> str:
     if result.reason is None:
         pvalue = f"p = {format_pvalue(result.pvalue)}" if result.n_resamples else "no joint test"
         return f"{result.verdict.capitalize()} at the {level} level\n{pvalue}, {rows}"
+    lack = "a link or a target" if result.model.nodes.targets_are_named else "a link"
     return {
-        "structure": f"Rejected at the {level} level\na link is missing, {rows}",
+        "structure": f"Rejected at the {level} level\n{lack} is missing, {rows}",
         "direction": f"Rejected for the direction of its arrows\n{rows}",
         "form": f"Inconclusive\nno missing edge found, arrows not checked, {rows}",
     }[result.reason]
 
 
 def plot_verification(result: "Verification") -> Figure:
-    return titled_dag(result.graph, verdict_title(result), VERDICT_COLOURS[result.verdict], {})
+    drawing, colour = (
+        drawing_of(result.graph, result.model.nodes.lags),
+        VERDICT_COLOURS[result.verdict],
+    )
+    return titled_dag(drawing, verdict_title(result), colour, {}, result.targets)
 
 
 def plot_discovery(result: "Discovery") -> Figure:
@@ -171,12 +198,14 @@ def plot_discovery(result: "Discovery") -> Figure:
         shade = 0.2 + 0.8 * min(1.0, result.support(edge)) if result.n_subsamples else 1.0
         styles[edge] = {"linewidth": 0.4 + 2.8 * finding.strength, "alpha": shade}
         if finding.ground is None:
-            styles[edge] |= {"arrowstyle": "-", "linestyle": "--", "color": ORANGE}
+            head = "-|>" if result.lags else "-"
+            styles[edge] |= {"arrowstyle": head, "linestyle": "--", "color": ORANGE}
     checked = result.verification
     lines = [verdict_title(checked) if checked else "Not verified"]
     if result.edges:
         lines.append("thick: strong" + ("; pale: seldom found" if result.n_subsamples else ""))
     if result.undecided:
-        lines.append("dashed: undecided, leans downwards")
+        lines.append(f"orange: undecided, {'as it leans' if result.lags else 'leans downwards'}")
+    drawing = drawing_of(result.graph, result.lagged_nodes)
     colour = VERDICT_COLOURS[checked.verdict] if checked else INK
-    return titled_dag(result.graph, "\n".join(lines), colour, styles)
+    return titled_dag(drawing, "\n".join(lines), colour, styles, result.targets)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from causalanm.graphs.dag import Edge
-from causalanm.reporting.figures.dags import Drawing, verdict_title
+from causalanm.reporting.figures.dags import drawing_of, verdict_title
 from causalanm.reporting.figures.labels import plain, shortened, with_fonts
 from causalanm.reporting.figures.style import BLUE, GREEN, GREY, RED, VERDICT_COLOURS, new_figure
 from causalanm.reporting.wording import noise_name
@@ -66,7 +66,7 @@ def _plot_mean(axes: Axes, result: "Verification", edge: Edge) -> None:
     cause, effect = edge
     x, y, model = result.data[cause], result.data[effect], result.models[effect]
     label, low, high = _name(effect), y.min(), y.max()
-    if len(model.parents) > 1:
+    if len(model.parents) > 1 or effect in result.targets:
         label += "\n(other causes held fixed)"
         y = (model.curve(cause, x) + result.residuals[effect]).clip(low, high)
     _scatter(axes, x, y, BLUE)
@@ -122,8 +122,9 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     result = diagnosis.verification
     pairs = [each.nodes for each in diagnosis.dependences[:_MOST_PAIRS]]
     signs = [(parent, each.node) for each in diagnosis.symptoms for parent in each.parents]
+    failing_to_hold = [each.x for each in diagnosis.unnamed_changes]
     failing = {node for each in diagnosis.dependences for node in each.nodes}
-    failing |= {each.node for each in diagnosis.symptoms}
+    failing |= {*failing_to_hold, *(each.node for each in diagnosis.symptoms)}
     best = diagnosis.repairs[:1]
     changes = [change for edit in best for change in edit.changes]
     turned = [change.edge for change in changes if change.action == "reverse"]
@@ -136,7 +137,7 @@ def plot_diagnosis(diagnosis: "Diagnosis") -> Figure:
     styles: dict[Edge, dict[str, Any]] = {edge: {"color": RED} for edge in suspect}
     styles |= {edge: {"color": GREY, "linestyle": ":"} for edge in needless}
     styles |= {edge: {"color": GREEN, "linestyle": "--"} for edge in added}
-    drawing = Drawing(drawn)
+    drawing = drawing_of(drawn, result.model.nodes.lags)
     n_rows = max(1, len(edges) + bool(pairs))
     width = drawing.width + 2 * _PANEL_WIDTH
     height = max(drawing.height, n_rows * _PANEL_HEIGHT) + _HEAD + 0.4

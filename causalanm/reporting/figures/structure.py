@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from causalanm.reporting.figures.dags import titled_dag
+from causalanm.reporting.figures.dags import Drawing, titled_dag
 from causalanm.reporting.figures.labels import display_width, plain, shortened, with_fonts
 from causalanm.reporting.figures.style import GREY, RED, VERDICT_COLOURS, new_figure
 from causalanm.reporting.structure import SLIGHT, STRONG
@@ -26,7 +26,7 @@ def plot_structure(check: "StructureCheck") -> Figure:
     if not check.statements:
         skipped = check.verdict == "inconclusive"
         title = "Too many independences to check" if skipped else "This DAG implies no independence"
-        return titled_dag(check.graph, title, GREY, {})
+        return titled_dag(Drawing(check.graph), title, GREY, {})
     rows, n_failing = check.statements[:_MOST_ROWS], len(check.violations)
     labels = list(map(_label, rows))
     figure = new_figure(5.5 + 0.08 * max(map(display_width, labels)), 1.7 + 0.3 * len(rows))
