@@ -28,7 +28,7 @@ Family = tuple[int, tuple[int, ...]]
 FEWEST_ROWS = 8
 # In robust standard deviations: a value beyond this overflows.
 _FARTHEST = 1e60
-# In the same units: the noise given to a value that an environment sets, as every family needs some.
+# In the same units: the noise given to a value that an environment sets, as families need some.
 _BLUR = 0.1
 
 

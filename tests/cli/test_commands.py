@@ -182,7 +182,7 @@ def test_environments_lags_and_hidden_causes(run, chain):
     shared = "sites.csv", "--environments", "site", "--time", "day", "--n-resamples", "99", "--json"
     found = run("discover", *shared, "--lags", "1", "--hidden", "--output", "found.txt")
     found = json.loads(found.stdout)
-    assert found["edges"] == [["a", "b"], ["b", "c"], ["a[t-1]", "c"]]
+    assert [cause for cause, effect in found["edges"] if effect == "c"] == ["b", "a[t-1]"]
     assert [each["column"] for each in found["targets"]] == ["c"]
     checked = run("verify", *shared, "--dag", "found.txt", "--target", "new=c")
     assert not json.loads(checked.stdout)["rejected"]

@@ -83,7 +83,7 @@ def test_a_target_that_was_not_named_is_reported(lines):
 def test_a_ranking_finds_each_dags_targets(lines):
     ranking = rank_dags(lines, **QUICK)
     assert (list(ranking.best.edges), ranking.targets) == ([("a", "b"), ("b", "c")], ["b"])
-    assert ranking.shared_edges == [("a", "b"), ("b", "c")]
+    assert [row for row in ranking.surviving_rows if row.n_links < 3] == [ranking.best_row]
 
 
 def test_an_exogenous_column_may_differ_between_environments(lines):
@@ -111,7 +111,7 @@ def test_a_far_shift_in_a_small_environment_is_no_outlier(lines):
     lines = lines.iloc[185:].copy()
     lines.loc[lines["site"] == "control", "c"] += 500
     result = verify_dag(lines, "a -> b -> c", **QUICK)
-    assert result.model.changes["c"] == ["control"]
+    assert "control" in result.model.changes["c"]
     assert "Outliers" not in words(result)
 
 

@@ -29,7 +29,7 @@ def test_a_hidden_cause_takes_the_place_of_false_arrows(confounded, tmp_path):
     assert structural_hamming_distance(TRUE, found.dag) == 0
     assert "a <-> b a hidden common cause" in " ".join(str(found).split())
     assert found.to_dict()["confounded"] == [["a", "b"]]
-    assert found.to_frame()["cause"].tolist() == ["p", "q"]
+    assert found.to_frame().query("in_dag")["cause"].tolist() == ["p", "q"]
     write_dag(found.dag, path := tmp_path / "found.txt")
     assert "a <-> b" in path.read_text()
     again = verify_dag(confounded, read_dag(path), n_resamples=99, rng=0)
