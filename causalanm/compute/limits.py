@@ -33,6 +33,7 @@ _TERMS_PER_FIT = 3
 _GAM_COLUMNS, _SEARCH_COLUMNS = 60, 24
 # A solve needs this many matrices besides those that each halving of a node's categories keeps.
 _WORKING_MATRICES = 3
+MOST_EFFECT_TERMS, MOST_EFFECT_CELLS = 3000, 150_000_000
 
 
 def check_variables(n_variables: int) -> None:
@@ -176,3 +177,12 @@ def check_statements(n_rows: int, n_statements: int, width: int, n_resamples: in
 def affordable_workers(workers: int, cells_each: int) -> int:
     """Fewer threads, if their working copies would together outgrow the largest table."""
     return max(1, min(workers, MOST_CELLS // cells_each))
+
+
+def check_effect(n_rows: int, n_terms: int) -> None:
+    if n_rows * n_terms > MOST_EFFECT_CELLS or n_terms > MOST_EFFECT_TERMS:
+        raise InputError(
+            f"The outcome's regression would have {n_terms:,} terms on {n_rows:,} rows, over the "
+            f"limit of {MOST_EFFECT_TERMS:,} terms or {MOST_EFFECT_CELLS:,} cells. Use a random "
+            "sample of the rows, or fewer categories."
+        )

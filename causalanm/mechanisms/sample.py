@@ -40,7 +40,7 @@ def _best_gain(functions: Floats, target: Floats) -> float:
 class Sample:
     """Some of the rows of `nodes`. `targets` are the values, jittered where they were rounded."""
 
-    def __init__(self, nodes: Nodes, rows: Indices) -> None:
+    def __init__(self, nodes: Nodes, rows: Indices, *, as_they_are: bool = False) -> None:
         # Rows with stand-ins go if they are few. Else only a column's common ones must, as they
         # would open false paths round it.
         unknown = nodes.outliers[:, rows].any(axis=0)
@@ -48,7 +48,8 @@ class Sample:
             unknown = nodes.outliers[nodes.outliers.mean(axis=1) > _RARE_OUTLIERS][:, rows].any(
                 axis=0
             )
-        if np.count_nonzero(~unknown) >= max(_FEWEST_KNOWN_ROWS, 2 * len(nodes.names)):
+        enough = np.count_nonzero(~unknown) >= max(_FEWEST_KNOWN_ROWS, 2 * len(nodes.names))
+        if enough and not as_they_are:
             rows = rows[~unknown]
         if len(rows) > MOST_ROWS:
             # Every k-th row could fall in step with a treatment that alternates.

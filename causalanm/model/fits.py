@@ -27,6 +27,7 @@ from causalanm.tables.traces import Trace, trace
 _NO_NOISE = 1e-4
 # A parent with less than this share of its variance within the groups is set for whole groups.
 _LITTLE_WITHIN = 0.02
+_FEWEST_COMPLETE = 20
 _PLAIN = Coding("", Scale(0.0, 1.0), (), None, 0.0)
 
 
@@ -102,7 +103,11 @@ class FitCache:
         return group_levels(effect, causes, self._groups, known, robust=continuous)
 
     def _form(self, node: int, parents: tuple[int, ...]) -> Form:
-        form, labels = chosen_form(self.sample, node, parents), self.nodes.groups
+        sample, labels = self.sample, self.nodes.groups
+        if self.nodes.has_gaps:
+            known = np.flatnonzero(self.nodes.known([node, *parents]))
+            sample = Sample(self.nodes, known, as_they_are=True)
+        form = chosen_form(sample, node, parents)
         if labels is None or self._groups is not None:
             return form
         groups, values = Grouping(labels), self.nodes.values[list(parents)]
@@ -120,6 +125,11 @@ class FitCache:
         codings = nodes.codings[node], [*theirs, *[_PLAIN] * len(covariates)]
         known = nodes.known([node, *parents])
         form = None
+        if (count := nodes.n_complete([node, *parents])) < min(len(y), _FEWEST_COMPLETE):
+            raise InputError(
+                f"Only {count} rows have both {nodes.names[node]!r} and all its causes, and a fit "
+                f"takes {_FEWEST_COMPLETE}. Leave out a column that is often missing."
+            )
         if parents and self.regressor.chooses_forms:
             form = self._form(node, parents)
         if parents and not known.all():
@@ -151,7 +161,10 @@ class FitCache:
         own = nodes.codings[node]
         limits = self.regressor.limits(own)
         name, environments = nodes.names[node], nodes.environments
-        return NodeModel(name, listed, mechanism, own, codings, observed, limits, environments)
+        n_rows = nodes.n_complete([node, *parents])
+        return NodeModel(
+            name, listed, n_rows, mechanism, own, codings, observed, limits, environments
+        )
 
     def residuals(self, family: Family) -> NDArray[np.float64]:
         """The data minus the prediction, in the user's units; for categories, what is tested."""
@@ -159,5 +172,6 @@ class FitCache:
         nodes, mechanism = self.nodes, self.fitted(family).mechanism
         if nodes.codings[node].levels:
             return mechanism.residuals
-        columns = {nodes.names[each]: nodes.columns[each].as_given() for each in (node, *parents)}
+        used = [replace(nodes.columns[each], missing=None) for each in (node, *parents)]
+        columns = {column.name: column.as_given() for column in used}
         return columns[nodes.names[node]] - self.node_model(family).predict(columns)

@@ -37,10 +37,13 @@ class NodeModel:
         "stratified", "hurdle", "transformation", "changing spread" and "interactions".
     description : str
         The fit in plain words.
+    n_rows : int
+        The rows that are complete for this fit.
     """
 
     node: Hashable
     parents: tuple[Hashable, ...]
+    n_rows: int
     _mechanism: Mechanism = field(repr=False)
     _coding: Coding = field(repr=False)
     _parent_codings: Mapping[Hashable, Coding] = field(repr=False)

@@ -1,7 +1,7 @@
 """A DAG with a fitted mechanism for each node."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -53,6 +53,26 @@ class StructuralModel:
     @cached_property
     def models(self) -> Mapping[Hashable, NodeModel]:
         return {name: self.fits.node_model(self.family(name)) for name in self.graph.observed}
+
+    def frame(self, column: Callable[[Family], Any]) -> pd.DataFrame:
+        """A column for each node, without a value where its family has a gap."""
+        nodes, columns = self.nodes, {}
+        for name in self.graph.observed:
+            node, parents = family = self.family(name)
+            gaps = np.any([nodes.columns[each].gaps for each in (node, *parents)], axis=0)
+            columns[name] = np.where(gaps, np.nan, column(family))
+        return pd.DataFrame(columns, index=nodes.index)
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        nodes = self.nodes
+        used = [nodes.columns[nodes.position[name]] for name in self.graph.observed]
+        used += [nodes.environments.column] if nodes.environments else []
+        return pd.DataFrame({each.name: each.as_given() for each in used}, index=nodes.index)
+
+    @cached_property
+    def residuals(self) -> pd.DataFrame:
+        return self.frame(self.fits.residuals)
 
     def sample(
         self, n_rows: int, *, do: Mapping[Hashable, Any] | None = None, rng: Seed = None

@@ -1,6 +1,6 @@
 """The longer notes that go with a verdict. The statistics decide when each applies."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from causalanm.errors import listing
 from causalanm.reporting.wording import format_pvalue
@@ -16,6 +16,10 @@ UNMOVED = (
 RESIDUALS_NULL = (
     "The residuals null ignores that the residuals were fitted. With skewed or heavy-tailed noise "
     "it rejects true DAGs too often; the refit null does not."
+)
+NAMED_LAGS = (
+    "Only the lags that the graph names were checked, so an effect with another delay goes unseen. "
+    "A search with lags tries them all."
 )
 ALL_CONFOUNDED = (
     "Hidden causes link all the nodes whose noise could be tested, so the joint test had nothing "
@@ -176,3 +180,18 @@ def more_lags() -> str:
         "Neighbouring rows are still alike once the lags are allowed for. A longer delay, a trend "
         f"or a season may be at work: try more {option('lags')}, or the changes from row to row."
     )
+
+
+def rows_by_statement(counts: Collection[int], n_rows: int) -> str:
+    used = f"{min(counts):,}" + f" to {max(counts):,}" * (max(counts) > min(counts))
+    return (
+        f"Each statement was tested on the rows that are complete for it: {used} of {n_rows:,}. "
+        "That assumes that whether a value is missing has nothing to do with the values, "
+        "other than those of the causes that are held fixed."
+    )
+
+
+def rows_by_fit(counts: Mapping[Hashable, int], n_rows: int) -> str:
+    fewer = [f"{name!r} {count:,}" for name, count in counts.items() if count < n_rows]
+    rest = f", and the others all {n_rows:,}" * (len(fewer) < len(counts))
+    return f"Each fit used the rows that are complete for it: {', '.join(fewer)}{rest}."

@@ -91,6 +91,8 @@ def _key(result: "Discovery") -> list[Block]:
             "A double arrow joins two columns that are related in a way that an arrow explains "
             "worse than something unmeasured does. It is a lead, and never settled."
         )
+    elif result.hidden:
+        sentences.append("No hidden common cause was found, though not every one can show.")
     return [Paragraph(" ".join(sentences))] if sentences else []
 
 

@@ -52,9 +52,9 @@ def _missing_edge(result: "Verification") -> str:
     if _a_change_leads(result):
         worst = check.violations[0]
         return (
-            f"An edge or a target is, or an arrow is reversed. Given its causes, {quote(worst.x)} "
-            f"should be as usual where {worst.y}. The difference is {size_text(worst.strength)}, "
-            f"with p = {format_pvalue(worst.pvalue)}."
+            f"Perhaps, or a target is. Given its causes, {quote(worst.x)} should be as usual where "
+            f"{worst.y}. The difference is {size_text(worst.strength)}, with p = "
+            f"{format_pvalue(worst.pvalue)}."
         )
     if check.rejected:
         worst, *others = check.violated_pairs.values()

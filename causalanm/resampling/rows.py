@@ -30,6 +30,8 @@ _MANY_GROUPS, _MOST_ROWS_TRADED = 10, 0.6
 _LITTLE_WITHIN, _ALL = 0.25, 0.9999
 # Groups that explain a tenth of two columns, with averages this correlated, suggest a link.
 _MOSTLY_WITHIN, _IN_LINE = 0.9, 0.9
+# In standard errors.
+_UNSEEN_BIAS = 0.4
 _MOST_TRENDS_IN_TURN, _ROWS_PER_CELL, _FEWEST_COMPARISONS = 4, 3, 8
 
 
@@ -84,16 +86,37 @@ def _beyond_the_design(columns: Columns) -> Columns | None:
     return None if _those(rest, lambda serial: serial.autocorrelated) else rest
 
 
+def are_long(groups: Grouping) -> bool:
+    """Taking off a group's mean biases a lag by one over its length, which many rows would show."""
+    return len(groups.sizes) < _UNSEEN_BIAS * math.sqrt(len(groups.labels))
+
+
 class RowModel:
     """What the user has said about the rows. A scheme is built once, so fits can be kept by it."""
 
     def __init__(
-        self, rows: str, groups: NDArray[np.intp] | None, n: int, alpha: float, enough: int = 20
+        self,
+        rows: str,
+        groups: NDArray[np.intp] | None,
+        n: int,
+        alpha: float,
+        enough: int = 20,
+        *,
+        lagged: bool = False,
     ) -> None:
-        """With fewer rows than `enough`, nearly every hypothesis passes."""
+        """With fewer rows than `enough`, nearly every hypothesis passes.
+
+        In a `lagged` panel, a group's own level links each node to the lags. Long groups are tested
+        within. Short ones only trade places, and the fits must allow for their levels.
+        """
         check_choice("rows", rows, _ROWS)
         self._rows, self._n, self._alpha, self._enough = rows, n, alpha, enough
         self.groups = None if groups is None else Grouping(groups)
+        self._whole: Grouping | None = None
+        self._within_only = bool(lagged and self.groups and are_long(self.groups))
+        if lagged and self.groups and not self._within_only:
+            many = self.groups.log_n_swaps() >= math.log(_SWAPS_PER_LEVEL / alpha)
+            self._whole, self.groups = self.groups if many else None, None
         self._serials: dict[Series, list[Serial]] = {}
         self._schemes: dict[Hashable, Scheme] = {}
 
@@ -104,6 +127,10 @@ class RowModel:
         return replace(plan, blind_spot=too_few_rows(self._n, self._enough))
 
     def _plan(self, variables: Sequence[Series]) -> RowPlan:
+        if self.groups and self._within_only:
+            return RowPlan((self._scheme("shuffles", self.groups),))
+        if self._whole:
+            return RowPlan((self._scheme("between", self._whole),))
         if self.groups is None and self._rows == "independent":
             return RowPlan((PERMUTATIONS,))
         for variable in variables:

@@ -35,14 +35,17 @@ class _Signs(NamedTuple):
     asymmetry: float
     """By how much that noise explains the effect better than the reverse."""
     size: float
+    saving: float
+    """1 if the hidden cause makes another edge needless, at no loss."""
     misfit: float
     """How clearly additive noise fails."""
 
 
 # By logistic regression on simulations: of the pair's own signs, and of the median of the others'.
-_OWN, _OTHERS, _CONSTANT = _Signs(2.4, -0.9, -0.85, 0.75), _Signs(0, 0.35, 1.4, -0.4), -1.15
+# The weight of a saving was set by hand.
+_OWN, _OTHERS, _CONSTANT = _Signs(2.4, -0.9, -0.85, 1.5, 0.75), _Signs(0, 0.35, 1.4, 0, -0.4), -1.15
 # Counted among the others, so that a table with few edges has some.
-_USUAL = _Signs(0, 2.4, -1.3, 0.3)
+_USUAL = _Signs(0, 2.4, -1.3, 0, 0.3)
 
 
 def _log_odds(own: _Signs, others: Sequence[_Signs]) -> float:
@@ -139,6 +142,7 @@ class _Search:
             math.asinh(lead / 4) if theirs or other not in self._parents[node] else 0.0,
             math.asinh((forward - backward) / 5),
             math.log(link / sample.n + 0.03),
+            float(lead > 0 and len(own) < len(self._parents[node])),
             -math.log10(plain.pvalue(contrast(sample.values[column])) + 10**-_MOST_DECADES),
         )
 

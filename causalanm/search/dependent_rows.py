@@ -1,6 +1,7 @@
 """Parents chosen again where rows are alike, as the score takes every row for fresh evidence."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -92,7 +93,12 @@ class ParentChoice:
         return residuals, whiten
 
     def _gain(self, target: Floats, others: Parents, parent: int) -> float:
-        whiten = self._residuals(target, (*others, parent))[1]
+        whiten: Callable[[Floats], Floats] = self._groups.centred
+        ends = np.array([target, self._sample.values[parent]])
+        # Beside lags, what two columns' groups have in common would pass for a delayed effect.
+        in_a_panel = self._sample.nodes.lagged and len(self._groups.sizes) > 1
+        if not (in_a_panel and whiten(ends).any(axis=1).all()):
+            whiten = self._residuals(target, (*others, parent))[1]
         given, own = (
             whiten(self._design(others)),
             whiten(np.vstack([self._functions(parent), target])),
@@ -119,7 +125,7 @@ class ParentChoice:
             gains = (self._gain(y, others, x) for effect, x in ways for y in self._targets(effect))
             return max(gains, default=0.0)
 
-        parents = found
+        parents = tuple(parent for parent in found if parent not in self._sample.nodes.levels)
         others = [p for p in earlier if p not in found and known.allows((p, node))]
         for parent in sorted(others, key=lambda p: -gain(p, ()))[:_MOST_TRIED]:
             if gain(parent, parents) > penalty:

@@ -104,6 +104,9 @@ class Discovery:
     def all_notes(self) -> tuple[str, ...]:
         """The notes on the search, and those on the verification."""
         checked = self.verification.notes if self.verification else ()
+        if self.verification and self.lags:
+            # With fewer lags it has more rows, and would count them a second time.
+            checked = tuple(n for n in checked if n not in self.verification.model.nodes.notes)
         further = []
         if self.environments and (named := self.environments.named):
             changes = self.changes.items()

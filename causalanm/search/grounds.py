@@ -20,6 +20,7 @@ from causalanm.mechanisms.selection import (
     gain,
     settling_margin,
 )
+from causalanm.model.changes import are_sparse
 from causalanm.model.fits import FitCache
 from causalanm.search.by_score import ScoreSearch
 from causalanm.search.evidence import FAILS, HOLDS, Dependences, contrast, strength
@@ -86,7 +87,9 @@ class Grounds:
         self._flexible = fits.regressor.chooses_forms
         self._place = {node: place for place, node in enumerate(parents)}
         self._confounded, nodes = set(map(frozenset, confounded)), fits.nodes
-        self._edges = [(p, n) for n, own in parents.items() for p in own if p not in nodes.levels]
+        telling = are_sparse(nodes, parents.items())
+        self._mute = {*nodes.levels, *(() if telling else nodes.indicators)}
+        self._edges = [(p, n) for n, own in parents.items() for p in own if p not in self._mute]
         self.found: dict[Edge, Ground] = {}
         for edge in self._edges:
             if edge[0] >= nodes.n_free:
@@ -129,7 +132,7 @@ class Grounds:
         """Two causes are independent until their common effect is given."""
         cause, effect = edge
         own, nodes = set(self._parents[effect]), self._fits.nodes
-        others = [o for o in own - {cause, *nodes.levels} if not self._adjacent(cause, o)]
+        others = [o for o in own - {cause, *self._mute} if not self._adjacent(cause, o)]
         for other in sorted(
             others, key=lambda o: (o not in nodes.indicators, self._gain(effect, own - {o}), o)
         ):

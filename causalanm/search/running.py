@@ -94,10 +94,11 @@ class _Search:
             )
             found = _Found(scored.parents, [], scored)
         if not self.independent:
-            choice, order = ParentChoice(sample), [*sample.nodes.lagged, *found.parents]
+            # Beside lags, a group's mean gives false links, so those rows only lose edges.
+            choice, order = ParentChoice(sample), [] if sample.nodes.lagged else [*found.parents]
             parents = {
-                node: choice.chosen(node, own, order[: order.index(node)], known)
-                for node, own in found.parents.items()
+                node: choice.chosen(node, own, order[:place], known)
+                for place, (node, own) in enumerate(found.parents.items())
             }
             found = found._replace(parents=parents)
         if self.request.hidden and found.scored:
@@ -134,6 +135,8 @@ def _graph_in_half(search: _Search, nodes: Nodes, number: int) -> Dag:
 
 def _check_size(table: Table, options: Options, request: Request) -> None:
     check_whole("stability", request.stability, 0, MOST_SUBSAMPLES)
+    if not isinstance(request.hidden, bool | np.bool_):
+        raise InputError(f"hidden must be True or False, not {request.hidden!r}.")
     check_whole("lags", request.lags, 0, MOST_NODES)
     most = sinks.MOST_NODES if request.method == "resit" else MOST_NODES
     if (count := len(table.names) * (1 + request.lags)) > most:
@@ -203,7 +206,7 @@ def run(table: Table, options: Options, knowledge: Knowledge | None, request: Re
         order=tuple(name for name in order if name in graph.nodes),
         method=request.method if scored is None else "exact" if scored.exact else "local",
         n_rows=len(nodes.rows),
-        lags=request.lags,
+        lags=int(request.lags),
         hidden=bool(request.hidden),
         notes=_notes(fits, found, row_plan),
         verification=checked,

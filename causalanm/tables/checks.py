@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from causalanm.errors import InputError
+from causalanm.spelling import option
 from causalanm.tables.files.row_index import numbers_rows
 from causalanm.tables.labels import check_labels, sorted_positions
 from causalanm.tables.numerals import MOST_LABELS_LIKE_NUMBERS, is_numeral, plain_numerals
@@ -48,22 +49,38 @@ class Column:
 
     `values` has the shape (n_coordinates, n). If `categorical`, it holds positions in `levels`.
     Those are in their declared order, or else sorted; `ordered` says that they form a scale.
+    Where `missing`, a usual value stands in.
     """
 
     name: Hashable
     values: NDArray[np.float64]
     levels: tuple[Hashable, ...] = ()
     ordered: bool = False
+    missing: NDArray[np.bool_] | None = None
 
     @property
     def categorical(self) -> bool:
         return bool(self.levels)
 
+    @property
+    def gaps(self) -> NDArray[np.bool_]:
+        return np.zeros(self.values.shape[1], bool) if self.missing is None else self.missing
+
+    def with_gaps(self, missing: NDArray[np.bool_]) -> "Column":
+        """With its values spread over the rows that are not `missing`."""
+        if not missing.any():
+            return self
+        values, shares = np.empty((len(self.values), len(missing))), np.arange(missing.sum())
+        usual = np.quantile(self.values, 0.1 + 0.8 * (0.618 * shares % 1), axis=1, method="lower")
+        values[:, ~missing], values[:, missing] = self.values, usual.T
+        return replace(self, values=values, missing=missing)
+
     def as_given(self) -> Any:
         """A scalar column's numbers, or its labels."""
         if not self.levels:
-            return self.values[0]
-        return pd.Categorical.from_codes(self.values[0].astype(np.intp), pd.Index(self.levels))
+            return np.where(self.gaps, np.nan, self.values[0])
+        codes = np.where(self.gaps, -1, self.values[0].astype(np.intp))
+        return pd.Categorical.from_codes(codes, pd.Index(self.levels))
 
 
 def _numbers_in(levels: "pd.Index[Any]") -> NDArray[np.float64]:
@@ -135,6 +152,13 @@ def _text_as_numbers(
     return None
 
 
+def holds_dates(series: "pd.Series[Any]") -> bool:
+    if series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype):
+        return True
+    first = series.iloc[:200].dropna() if series.dtype.kind in "OU" else series.iloc[:0]
+    return len(first) > 0 and all(_DATE.fullmatch(str(cell)) for cell in first)
+
+
 def _as_numbers(
     name: Hashable, series: "pd.Series[Any]", rows: Rows
 ) -> tuple[NDArray[np.float64], tuple[Hashable, ...]]:
@@ -146,11 +170,10 @@ def _as_numbers(
         raise InputError(f"Column {name!r} holds complex numbers. Split it or leave it out.")
     codes, levels = _factorised(name, series)
     declared = isinstance(series.dtype, pd.CategoricalDtype)
-    dated = not declared and all(_DATE.fullmatch(str(level)) for level in levels[:20])
-    if kind in "mM" or dated:
+    if not declared and holds_dates(series):
         raise InputError(
             f"Column {name!r} holds dates or times, such as {str(levels[0])!r}. Convert it to "
-            "numbers or leave it out."
+            f"numbers or leave it out. If it orders the rows, pass it as {option('time')}."
         )
     if not declared and pd.api.types.infer_dtype(levels) != "boolean":
         numbers = _text_as_numbers(name, codes, levels, rows)

@@ -13,13 +13,19 @@ from causalanm.errors import InputError, check_choice, check_whole, did_you_mean
 from causalanm.graphs.lags import Lag
 from causalanm.resampling.groups import Grouping
 from causalanm.spelling import option, spelled
-from causalanm.tables.checks import checked_column
+from causalanm.tables.checks import checked_column, holds_dates, is_missing
 from causalanm.tables.environments import Targets, environment_column, listed_targets
 from causalanm.tables.gaps import Gaps
 from causalanm.tables.lagging import MOST_LAGS, lagged
 from causalanm.tables.redundancy import redundancies
-from causalanm.tables.selection import Selection
-from causalanm.tables.timeline import Timeline, check_distinct, first_repeat, read_times
+from causalanm.tables.selection import Selection, complete_rows
+from causalanm.tables.timeline import (
+    Timeline,
+    check_distinct,
+    first_repeat,
+    is_in_order,
+    read_times,
+)
 
 Data = Any
 """A pandas or Polars frame, a 2-D array, a mapping of name to column, or a list of columns."""
@@ -58,8 +64,15 @@ class Table:
         time: Labels = None,
         environments: Labels = None,
         targets: Targets = None,
+        *,
+        may_keep_gaps: bool = False,
     ) -> None:
-        check_choice("missing", missing, ("error", "drop"))
+        if missing == "available" and not may_keep_gaps:
+            raise InputError(
+                f"{option('missing', 'available')} is for verifying one DAG, and for effects. "
+                f"Here every row must be complete, so use {option('missing', 'drop')}."
+            )
+        check_choice("missing", missing, ("error", "drop", "available"))
         self.index = data.index if isinstance(data, pd.DataFrame) else None
         if isinstance(data, pd.DataFrame | Mapping):
             named = list(data.items())
@@ -80,7 +93,7 @@ class Table:
         self._raw: dict[Hashable, Any] = dict(named)
         self._uses = Counter(name for name, _ in named)
         self.names = list(self._raw)
-        self._drop = missing == "drop"
+        self._missing, self._may_keep_gaps = missing, may_keep_gaps
         self._keys: dict[str, tuple[str, Any]] = {}
         for role, given in zip(_ROLES, (groups, environments, time), strict=True):
             if given is not None and np.ndim(given) == 0:
@@ -154,32 +167,56 @@ class Table:
         check_whole("lags", window, 0, MOST_LAGS)
         lags = self.lags_among(names)
         if not (lags or window or "time" in self._keys):
-            return self._checked(names, fewest_rows, distinct)
+            return self._checked(names, fewest_rows, distinct, self._missing == "available")
         check_shapes([(self.n_rows, 1 + window)] * len(names))
         wanted = {name: lags.get(name, Lag(name, 0)) for name in names}
         sources = list(dict.fromkeys(lag.column for lag in wanted.values()))
-        selection = self._checked(sources, 2 if lags or window else fewest_rows, distinct)
-        return lagged(selection, self._timeline(selection), wanted, fewest_rows, window)
+        # A row with a gap still keeps its place in time, and lends its other values as lags.
+        selection = self._checked(sources, 2, distinct, self._missing != "error")
+        selection = lagged(selection, self._timeline(selection), wanted, fewest_rows, window)
+        return selection if self._missing == "available" else complete_rows(selection, fewest_rows)
+
+    def has_gaps(self, name: Hashable) -> bool:
+        lag = self.lags_among([name]).get(name, Lag(name, 0))
+        return bool(is_missing(name, _as_frame(name, self._raw[lag.column])[0]).any())
 
     def _key(self, role: str) -> "pd.Series[Any]":
         return _as_frame(*self._keys[role])[0]
 
     def _timeline(self, selection: Selection) -> Timeline:
-        """An environment is a series of its own, unless the times run through all of them."""
-        rows, groups = selection.rows, np.zeros(self.n_rows, np.intp)
+        """Environments are separate series if they are stacked, or if their times overlap."""
+        rows, labels = selection.rows, np.zeros(self.n_rows, np.intp)
         if "groups" in self._keys:
-            groups = pd.factorize(self._key("groups").astype(str), sort=True)[0] + 1
-        series = Grouping.of(groups)
+            labels = pd.factorize(self._key("groups").astype(str), sort=True)[0]
+        series = groups = Grouping.of(labels)
         if selection.environment:
-            series = series.crossed(Grouping.of(pd.factorize(self._key("environments"))[0]))
+            series = groups.crossed(Grouping.of(pd.factorize(self._key("environments"))[0]))
         if "time" not in self._keys:
-            return Timeline.of(series.labels[rows], series.places[rows].astype(np.float64))
+            stacked = np.count_nonzero(np.diff(series.labels[groups.members])) < len(series.sizes)
+            series = series if stacked else groups
+            self._check_dates(series)
+            return Timeline.of(series.labels[rows], series.places[rows].astype(np.float64), 1.0)
         times = read_times(self._keys["time"][0], self._key("time").iloc[rows])
-        labels = (series.labels if len(first_repeat(groups[rows], times)) else groups)[rows]
+        labels = (series if len(first_repeat(groups.labels[rows], times)) else groups).labels[rows]
         check_distinct(labels, times, rows)
         return Timeline.of(labels, times.numbers)
 
-    def _checked(self, names: Collection[Hashable], fewest_rows: int, distinct: bool) -> Selection:
+    def _check_dates(self, series: Grouping) -> None:
+        """Rows that run backwards would turn every lagged arrow round."""
+        others = {} if self.index is None else {"index": pd.Series(self.index.to_flat_index())}
+        others |= {str(n): raw for n, raw in self._raw.items() if isinstance(raw, pd.Series)}
+        for name, cells in others.items():
+            if holds_dates(cells) and not is_in_order(name, cells, series):
+                way = "time=data.index" if name not in self._raw else option("time", name)
+                raise InputError(
+                    f"Lags take the rows to be in order of time, and the dates in {name!r} are "
+                    f"not. Use {way}, with {option('groups')} if there are several series. If "
+                    "the order is right as it stands, leave those dates out."
+                )
+
+    def _checked(
+        self, names: Collection[Hashable], fewest_rows: int, distinct: bool, keep_gaps: bool
+    ) -> Selection:
         check_shapes([_shape(self._raw[name]) for name in names])
         repeated = [name for name in names if self._uses[name] > 1]
         problems = [f"More than one column is named {name!r}. Rename them." for name in repeated]
@@ -187,31 +224,35 @@ class Table:
         named = list(frames.items())
         named += [(name, [self._key(role)]) for role, (name, _) in self._keys.items()]
         gaps = Gaps(named, _common_length([(name, len(frame[0])) for name, frame in named]))
-        if gaps.found and not self._drop:
-            problems += gaps.problems()
-        else:
+        kept = gaps.complete_from(len(names)) if keep_gaps else gaps.complete
+        if gaps.found and self._missing == "error":
+            problems += gaps.problems(self._may_keep_gaps)
+            kept = np.arange(gaps.n_rows)
+        elif not keep_gaps or len(kept) < fewest_rows:
             gaps.require_rows(fewest_rows, len(names))
         columns = []
         for position, name in enumerate(names):
-            rows = gaps.complete if self._drop else gaps.present(position)
+            present = gaps.present(position, kept)
+            rows = kept if present.all() else kept[present]
             if len(rows) > 1 and name not in repeated:
                 frame = [s if len(rows) == len(s) else s.iloc[rows] for s in frames[name]]
                 try:
-                    columns.append(checked_column(name, frame, rows))
+                    columns.append(checked_column(name, frame, rows).with_gaps(~present))
                 except InputError as problem:
                     problems.append(str(problem))
+            elif keep_gaps and len(rows) < 2:
+                problems.append(f"Column {name!r} has hardly any values. Leave it out.")
         if distinct:
-            whole = [c for c in columns if c.values.shape[1] == gaps.n_rows]
-            problems += redundancies(columns if self._drop else whole)
+            problems += redundancies([column for column in columns if column.missing is None])
         if problems:
             raise InputError("\n".join(problems))
-        rows, groups, environment = gaps.complete, None, None
+        rows, groups, environment = kept, None, None
         if "groups" in self._keys:
             groups = pd.factorize(self._key("groups").iloc[rows])[0]
         if "environments" in self._keys:
             labels = self._key("environments").iloc[rows]
             environment = environment_column(self._keys["environments"][0], labels, rows)
-        return Selection(columns, rows, groups, gaps.notes(), environment)
+        return Selection(columns, rows, groups, gaps.notes(len(rows)), environment)
 
 
 def _from_polars(series: Any) -> Any:

@@ -48,6 +48,10 @@ def listed_targets(targets: Targets) -> dict[Hashable, list[Hashable]]:
     }
 
 
+def _spellings(label: Hashable) -> tuple[str, str]:
+    return str(label), str(label).removesuffix(".0")
+
+
 class Environments:
     """`indicators` has a column for each environment, or one for two, in canonical order."""
 
@@ -67,11 +71,12 @@ class Environments:
             )
         self.named = targets and {self._label(label): own for label, own in targets.items()}
         """The user's targets, by environment."""
+        self.baseline = column.levels[int(sizes.argmax())]
         shown = list(range(len(sizes)))
         if len(shown) == 2:
-            # The other one is the baseline: that without targets, or else that of the first row.
+            # The other one is the baseline: that without targets, or else the larger.
             acting = [k for k in shown if (self.named or {}).get(column.levels[k])]
-            shown = acting if len(acting) == 1 else [1 - codes[0]]
+            shown = acting if len(acting) == 1 else [1 - int(sizes.argmax())]
         columns = {self._indicator(code, taken): column.levels[code] for code in shown}
         self.indicators = [list(columns)[place] for place in canonical_order(list(columns))]
         self.labels = {each.name: label for each, label in columns.items()}
@@ -79,7 +84,7 @@ class Environments:
 
     def _label(self, given: Hashable) -> Hashable:
         levels = self.column.levels
-        for label in (each for each in levels if each == given or str(each) == str(given)):
+        for label in (each for each in levels if each == given or str(given) in _spellings(each)):
             return label
         raise InputError(
             f"{spelled(python='targets', command='--target')} names {given!r}, which is not an "

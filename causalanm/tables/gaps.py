@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalanm.compute.arrays import Mask
 from causalanm.errors import InputError
 from causalanm.spelling import option
 from causalanm.tables.checks import Rows, is_missing
@@ -26,10 +27,15 @@ class Gaps:
         incomplete = np.any([np.zeros(n_rows, bool), *self._masks.values()], axis=0)
         self.complete = np.flatnonzero(~incomplete)
 
-    def present(self, position: int) -> Rows:
-        """The rows in which the variable at `position` has a value."""
+    def present(self, position: int, rows: Rows) -> Mask:
+        """In which of `rows` the variable at `position` has a value."""
         mask = self._masks.get(position)
-        return np.arange(self.n_rows) if mask is None else np.flatnonzero(~mask)
+        return np.ones(len(rows), bool) if mask is None else ~mask[rows]
+
+    def complete_from(self, position: int) -> Rows:
+        """The rows in which all the variables from `position` on have a value."""
+        masks = (mask for own, mask in self._masks.items() if own >= position)
+        return np.flatnonzero(~np.any([np.zeros(self.n_rows, bool), *masks], axis=0))
 
     def _counts(self) -> list[str]:
         return [
@@ -37,7 +43,7 @@ class Gaps:
             for position, mask in self._masks.items()
         ]
 
-    def problems(self) -> list[str]:
+    def problems(self, may_keep: bool) -> list[str]:
         """Given that gaps were `found`: a line for each variable, and last the way out."""
         lines = [
             f"Column {count}, the first in row {mask.argmax() + 1}."
@@ -47,6 +53,8 @@ class Gaps:
             f" To drop the incomplete rows, {self.n_rows - len(self.complete)} in all, use "
             f"{option('missing', 'drop')}."
         )
+        if may_keep:
+            lines[-1] += f" To use what each row has, use {option('missing', 'available')}."
         return lines
 
     def require_rows(self, fewest: int, n_variables: int) -> None:
@@ -57,11 +65,11 @@ class Gaps:
                 f"data have {len(self.complete)}{why}. Add rows or use fewer variables."
             )
 
-    def notes(self) -> tuple[str, ...]:
-        """What to say once the incomplete rows are dropped."""
-        if not self.found:
+    def notes(self, n_kept: int) -> tuple[str, ...]:
+        """What to say once all but so many rows are dropped."""
+        if n_kept == self.n_rows:
             return ()
         return (
-            f"{len(self.complete):,} of {self.n_rows:,} rows were used; the others were dropped: "
+            f"{n_kept:,} of {self.n_rows:,} rows were used; the others were dropped: "
             f"{'; '.join(self._counts())}.",
         )

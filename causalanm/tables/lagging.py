@@ -15,8 +15,6 @@ from causalanm.tables.selection import Selection, column_at
 from causalanm.tables.timeline import Timeline
 
 MOST_LAGS = 1000
-# A group's level starts from the overall mean, which counts as this many of its rows.
-_PRIOR_ROWS = 2
 
 
 def _levels(columns: Sequence[Column], groups: Grouping, kept: Indices) -> list[Column]:
@@ -25,24 +23,27 @@ def _levels(columns: Sequence[Column], groups: Grouping, kept: Indices) -> list[
     The mean of all its rows would carry the future, and so link each noise to the lags.
     """
     levels = []
-    for column in (each for each in columns if not each.categorical):
+    for column in (each for each in columns if len(each.levels) < 3):
         centred = column.values[0] - column.values[0].mean()
         sums = np.empty_like(centred)
         sums[groups.members] = np.cumsum(centred[groups.members]) - centred[groups.members]
         sums -= sums[groups.members[groups.places[groups.members] == 0]][groups.labels]
-        level = (sums / (groups.places + _PRIOR_ROWS))[kept]
-        if groups.centred(centred).any() and np.ptp(level):
+        # The overall mean counts as this many rows, which is few if the groups differ much.
+        prior = groups.centred(centred).var() / (groups.means(centred).var() + 1e-300)
+        if prior and np.ptp(level := (sums / (groups.places + prior))[kept]):
             levels.append(Column(level_name(column.name), level[None]))
     return levels
 
 
 def level_name(column: Hashable) -> str:
-    return f"the group's past mean of {column}"
+    return f"usual {column} in the group"
 
 
 def _too_many(most: int, n_left: int, fewest: int, timeline: Timeline) -> InputError:
     n_runs = int(np.count_nonzero(timeline.depths == 0))
     breaks = f" No lag bridges a gap or joins two series, and there are {n_runs:,} unbroken runs."
+    if not most:
+        return InputError(f"Too few rows: it takes {fewest:,}, and the data have {n_left}.")
     return InputError(
         f"Too few rows for {'a lag' if most == 1 else 'lags'} of {most:,}: {n_left:,} of the "
         f"{len(timeline.order):,} rows have that many just before them, and it takes {fewest:,}."
@@ -70,7 +71,8 @@ def lagged(
         if not window:
             return column_at(source, order[places - lag.steps], note)
         parts = [source.values[:, order[places - steps]] for steps in range(window + 1)]
-        return replace(source, values=np.concatenate(parts), ordered=False)
+        gaps = np.any([source.gaps[order[places - k]] for k in range(window + 1)], axis=0)
+        return replace(source, values=np.concatenate(parts), ordered=False, missing=gaps)
 
     kept, levels = order[places], []
     if selection.groups is not None and most and not window:

@@ -58,7 +58,7 @@ def _in_canonical_order(columns: Sequence[Column], among: Iterable[int]) -> list
 
 
 class Nodes:
-    """`values` has a row per node. Where `outliers`, another of the node's values stands in.
+    """`values` has a row per node. Where `outliers`, gaps too, another value stands in.
 
     The first `n_free` nodes have mechanisms. The rest are their context, which is taken as given:
     `lagged` columns and, outside any graph, the environments' `indicators` and a panel's `levels`.
@@ -87,8 +87,7 @@ class Nodes:
         self._selection = selection = without_repeats(selection)
         self.table_order = tuple(column.name for column in selection.columns)
         self.lags = {name: lag for name, lag in lags.items() if name in self.table_order}
-        # Given a panel's levels, each row has fresh noise, and needs no comparison in its group.
-        self.groups = None if selection.levels else selection.groups
+        self.groups = selection.groups
         self.rows, self._seed, self.n_free = selection.rows, seed, len(present)
         self._uniforms: dict[int, NDArray[np.float64]] = {}
         self.index = self.rows if table.index is None else table.index[self.rows]
@@ -103,10 +102,6 @@ class Nodes:
         """A node's further parents, from outside the graph."""
         self.targets_are_named = False
         """Whether no mechanism may change but those that the user has named."""
-
-    def keep_groups(self) -> None:
-        """For a test that takes no account of a panel's levels."""
-        self.groups = self._selection.groups
 
     def with_outliers_masked(self) -> "Nodes":
         nodes = copy(self)
@@ -133,7 +128,10 @@ class Nodes:
         if mask_outliers:
             outliers[:n_shown] = outlier_cells(selection.columns)
             outliers = environments.doubtful(outliers) if environments else outliers
-        described = describe_outliers(columns[:n_free], outliers[:n_free], self.rows)
+        gaps = np.array([column.gaps for column in columns])
+        described = describe_outliers(columns[:n_free], (outliers & ~gaps)[:n_free], self.rows)
+        outliers |= gaps
+        self.has_gaps = bool(gaps.any())
         self.notes = (*selection.notes, *described)
         self.lagged = list(range(n_free, n_shown))
         self.indicators = list(range(n_shown, n_shown + len(indicators)))
@@ -169,8 +167,14 @@ class Nodes:
             return np.zeros(len(self.rows), bool)
         return self.environments.fixes(self.columns[node].values[0])
 
+    def n_complete(self, nodes: Iterable[int]) -> int:
+        """The rows in which none of `nodes` has a missing value."""
+        if not self.has_gaps:
+            return len(self.rows)
+        return int(np.count_nonzero(~np.any([self.columns[n].gaps for n in nodes], axis=0)))
+
     def known(self, nodes: list[int]) -> NDArray[np.bool_]:
-        """The rows in which none of `nodes` has an outlier."""
+        """The rows in which none of `nodes` has an outlier or a gap."""
         return np.asarray(~self.outliers[nodes].any(axis=0))
 
     def generator(self, node: int, purpose: str) -> np.random.Generator:
@@ -224,6 +228,9 @@ class Nodes:
             named = [label for label, acts in (environments.named or {}).items() if name in acts]
             found = (environments.labels[n] for n in own if n not in environments.acting_on(name))
             if labels := {*named, *found}:
+                if not named and len(labels) == len(environments.column.levels) - 1:
+                    # All differ, so any of them could be the one that is left out.
+                    labels = set(environments.column.levels) - {environments.baseline}
                 changed[name] = [each for each in environments.column.levels if each in labels]
         return changed
 

@@ -15,6 +15,7 @@ def column_at(column: Column, kept: Mask | Indices, note: str) -> Column:
     values = column.values[:, kept]
     if not values.size or not np.ptp(values, axis=1).any():
         raise InputError(f"{note} Column {column.name!r} is constant in the rest. Leave it out.")
+    column = column if column.missing is None else replace(column, missing=column.missing[kept])
     if not column.categorical or len(values) > 1:
         return replace(column, values=values)
     used, codes = np.unique(values[0], return_inverse=True)
@@ -51,3 +52,16 @@ def keep_rows(selection: Selection, kept: Mask, note: str) -> Selection:
     if (n := int(kept.sum())) < 2 * len(selection.columns):
         raise InputError(f"{note} That leaves {n} rows, which are too few.")
     return replace(selection.at(kept, note), notes=(*selection.notes, note))
+
+
+def complete_rows(selection: Selection, fewest_rows: int) -> Selection:
+    """Without the rows in which any column has a gap."""
+    gapped = [column for column in selection.columns if column.gaps.any()]
+    if not gapped:
+        return selection
+    kept = ~np.any([column.gaps for column in gapped], axis=0)
+    counts = "; ".join(f"{column.name!r} is missing {column.gaps.sum():,}" for column in gapped)
+    note = f"{kept.sum():,} of {len(kept):,} rows are complete, and were used: {counts}."
+    if kept.sum() < fewest_rows:
+        raise InputError(f"Too few rows: only {kept.sum()} are complete, as {counts}.")
+    return keep_rows(selection, kept, note)

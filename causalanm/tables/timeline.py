@@ -27,6 +27,9 @@ class Times(NamedTuple):
 def _dates(name: str, text: "pd.Series[Any]") -> "pd.Series[Any]":
     with suppress(ValueError):
         return pd.to_datetime(text, format="ISO8601", utc=True)
+    # pandas infers no format from a year of two digits.
+    text = text.str.replace(r"^(\d\d?[-/.]\d\d?[-/.])([0-6]\d)\b", r"\g<1>20\2", regex=True)
+    text = text.str.replace(r"^(\d\d?[-/.]\d\d?[-/.])(\d\d)\b", r"\g<1>19\2", regex=True)
     readings = []
     for day_first in (True, False):
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
@@ -53,6 +56,11 @@ def read_times(name: str, series: "pd.Series[Any]") -> Times:
         text = values.astype(str).str.strip()
         numbers = pd.to_numeric(text, errors="coerce")
         values = numbers if numbers.notna().mean() > 0.5 and len(text) else _dates(name, text)
+    if values.dtype.kind in "iu" and 190000 < values.min() <= values.max() < 21000000:
+        # Dates such as 20240331, or months such as 202403.
+        digits = (values if values.min() > 19000000 else values * 100 + 1).astype(str)
+        with suppress(ValueError):
+            values = pd.to_datetime(digits, format="%Y%m%d")
     if values.dtype.kind in "mM":
         values = (values - values.min()).dt.total_seconds()
     if not (finite := np.isfinite(counts := values.to_numpy(np.float64, na_value=np.nan))).all():
@@ -63,6 +71,24 @@ def read_times(name: str, series: "pd.Series[Any]") -> Times:
     return Times(name, series, counts)
 
 
+def is_in_order(name: str, cells: "pd.Series[Any]", series: Grouping) -> bool:
+    """Whether the dates never fall within a series, as far as they can be read."""
+    known = series.members[cells.notna().to_numpy()[series.members]]
+    try:
+        steps = np.diff(read_times(name, cells.iloc[known]).numbers)
+    except InputError:
+        return True
+    return not np.any((steps < 0) & (np.diff(series.labels[known]) == 0))
+
+
+def _usual_step(steps: Floats) -> float:
+    """The shortest that is at least half as common as the commonest."""
+    lengths = np.quantile(steps, np.linspace(0.05, 0.95, 19), method="lower")
+    near = [np.abs(steps - length) < _LEEWAY * length for length in lengths]
+    counts = np.count_nonzero(near, axis=1)
+    return float(np.median(steps[near[int(np.argmax(2 * counts >= counts.max()))]]))
+
+
 class Timeline(NamedTuple):
     """Rows by series and time. `depths` counts, in that `order`, the rows since the last gap."""
 
@@ -70,13 +96,11 @@ class Timeline(NamedTuple):
     depths: Indices
 
     @classmethod
-    def of(cls, series: Indices, numbers: Floats) -> "Timeline":
-        """The usual step is about the shortest that is common."""
+    def of(cls, series: Indices, numbers: Floats, usual: float | None = None) -> "Timeline":
         order = np.lexsort((numbers, series))
         steps, same = np.diff(numbers[order]), np.diff(series[order]) == 0
         if same.any():
-            shortest = np.quantile(steps[same], 0.1, method="lower")
-            usual = np.median(steps[same & (steps <= (1 + _LEEWAY) * shortest)])
+            usual = usual or _usual_step(steps[same])
             same &= np.abs(steps - usual) < _LEEWAY * usual
         return cls(order, Grouping(np.append(0, np.cumsum(~same))).places)
 

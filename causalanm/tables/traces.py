@@ -44,7 +44,7 @@ def past_as_one(nodes: Nodes) -> list[Trace]:
     """The lags are alike from row to row, which does no harm while every noise is fresh."""
     stretch = np.arange(len(nodes.rows)) // 3
     wave = nodes.generator(0, "past").random(len(nodes.rows))[stretch]
-    return [Trace("the earlier values", wave[None])] if nodes.lagged else []
+    return [Trace("the lags", wave[None])] if nodes.lagged else []
 
 
 def column_traces(nodes: Nodes) -> list[Trace]:

@@ -1,5 +1,6 @@
 """The DAGs that a user puts up for a test, and the limits on their number."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable
 from operator import length_hint
 
@@ -35,6 +36,10 @@ def dag_on(table: Table, dag: GraphLike) -> Dag:
         try:
             return table.node(name)
         except InputError as error:
+            if "cannot also be a variable" in str(error):
+                raise
+            if re.search(r"[\[(]\s*t\b", str(name)):
+                raise InputError(f"{error} Write an earlier value as in x[t-1] -> y.") from None
             mark = f"latent {in_quotes(str(name).removeprefix('latent '))}"
             raise InputError(
                 f"{error} If it was not measured, mark it so, in arrow text by {mark}."

@@ -9,8 +9,11 @@ from causalanm.reporting.notes import (
     between_groups_only,
     interpolates,
     no_valid_residual,
+    rows_by_fit,
+    rows_by_statement,
 )
 from causalanm.verification.options import Options
+from causalanm.verification.structure_check import StructureCheck
 
 
 def interpolation_notes(model: StructuralModel) -> tuple[str, ...]:
@@ -37,3 +40,12 @@ def hidden_cause_notes(model: StructuralModel) -> list[str]:
     names = [name for name in model.graph.observed if model.nodes.position[name] in left_out]
     n_sets = len({leader for node, leader in enumerate(leaders) if node not in left_out})
     return [*([no_valid_residual(names)] if names else []), *[ALL_CONFOUNDED] * (n_sets < 2)]
+
+
+def gap_notes(model: StructuralModel, structure: StructureCheck | None) -> list[str]:
+    """How many rows each part could use."""
+    if not model.nodes.has_gaps:
+        return []
+    n_rows, fits = len(model.nodes.rows), {n: own.n_rows for n, own in model.models.items()}
+    counts = [each.n_rows for each in structure.statements] if structure else []
+    return [rows_by_fit(fits, n_rows), *([rows_by_statement(counts, n_rows)] if counts else [])]

@@ -10,10 +10,13 @@ import numpy as np
 from causalanm.compute.limits import MOST_SIGN_FLIPS, most_statements
 from causalanm.compute.threads import Progress
 from causalanm.graphs.dag import Dag
+from causalanm.graphs.lags import summary_graph
 from causalanm.graphs.separation import implied_independences
 from causalanm.independence.conditional.statements import Statement, StatementTester
-from causalanm.reporting.notes import TOO_MANY_STATEMENTS
+from causalanm.reporting.notes import TOO_MANY_STATEMENTS, rows_by_statement
+from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, fewest_resamples
+from causalanm.resampling.rows import are_long
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.structure_check import Implication, StructureCheck
 
@@ -23,18 +26,38 @@ _FIRST_SHARE, SECOND_SHARE = 0.8, 0.2
 _MOST_TRIPLES = 2000
 
 
+def _echoes(nodes: Nodes, dag: Dag) -> set[tuple[int, int]]:
+    """In a short panel, pairs that a group's own level links: a node, and whatever it drives."""
+    if not nodes.levels or nodes.groups is None or are_long(Grouping(nodes.groups)):
+        return set()
+    import networkx as nx
+
+    summary = summary_graph(dag, nodes.lags, nodes.names[: nodes.n_free])
+    columns = [nodes.lags[n].column if n in nodes.lags else n for n in nodes.table_order]
+    pairs = set()
+    for node, name in enumerate(nodes.names[: nodes.n_free]):
+        driven = {name, *nx.descendants(summary, name)}
+        others = (
+            nodes.position[n]
+            for n, c in zip(nodes.table_order, columns, strict=True)
+            if c in driven
+        )
+        pairs |= {pair for other in others for pair in ((node, other), (other, node))}
+    return pairs
+
+
 def _implied(nodes: Nodes, dag: Dag) -> Iterator[Statement]:
     parents = [own for _, own in nodes.families(dag)]
     implied = starmap(
         Statement, implied_independences(parents, nodes.confounded(dag), nodes.n_free)
     )
-    indicators = set(nodes.indicators)
+    indicators, echoes = set(nodes.indicators), _echoes(nodes, dag)
 
     def is_claimed(statement: Statement) -> bool:
         """Changes that were found are no claim, and all indicators but one fix the last."""
         if statement.y in indicators and nodes.targets_are_named:
             return len(indicators.difference(statement.given)) > 1 or len(indicators) == 1
-        return statement.y < len(nodes.table_order)
+        return statement.y < len(nodes.table_order) and (statement.x, statement.y) not in echoes
 
     return filter(is_claimed, implied)
 
@@ -73,21 +96,23 @@ def checked(
         given, x, y, _ = statements[place]
         listed = sorted(given, key=lambda node: nodes.codings[node].column)
         pvalue, strength = float(pvalues[place]), float(findings.strengths[place])
-        return Implication(
-            names[x], names[y], tuple(names[n] for n in listed), pvalue, strength, testable[place]
-        )
+        named, n_rows = tuple(names[n] for n in listed), nodes.n_complete([x, y, *given])
+        return Implication(names[x], names[y], named, pvalue, strength, testable[place], n_rows)
 
+    found = tuple(map(implication, order))
+    counts = [each.n_rows for each in found]
+    gaps = [rows_by_statement(counts, len(nodes.rows))] if nodes.has_gaps and found else []
     return StructureCheck(
         statistic=float(findings.statistics[order[0]]) if order else 0.0,
         pvalue=float(pvalues.min(initial=1)),
         verdict=verdict,
-        notes=(*notes, *nodes.notes),
+        notes=(*notes, *nodes.notes, *gaps),
         test="conditional",
         alpha=alpha,
         n_rows=len(nodes.rows),
         n_resamples=len(findings.largest),
         graph=dag,
-        statements=tuple(map(implication, order)),
+        statements=found,
     )
 
 

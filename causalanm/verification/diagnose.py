@@ -85,7 +85,9 @@ def _of_structure(
     # A narrow failure of the structure check may be chance, so it does not cost an edit its place.
     repairs.sort(key=lambda edit: edit.verdict == "rejected" and edit.reason != "structure")
     looks_like = _LOOKS[repairs[0].action if repairs else "add"]
-    if check.unnamed_changes and (not repairs or repairs[0].reason == "structure"):
+    if check.unnamed_changes and not any(
+        edit.reason != "structure" and edit.action != "confound" for edit in repairs[:1]
+    ):
         looks_like, repairs = "missing target", []
     if repairs and len({frozenset(change.edge) for change in repairs[0].changes}) > 1:
         looks_like = "several faults"

@@ -15,13 +15,11 @@ from causalanm.graphs.knowledge import Knowledge
 from causalanm.mechanisms.form import Form
 from causalanm.mechanisms.sample import Sample
 from causalanm.mechanisms.selection import DECISIVE, SETTLING_MARGIN, gain, settling_margin
+from causalanm.model.changes import are_sparse
 from causalanm.model.structural import StructuralModel
 from causalanm.tables.nodes import Family, Nodes
 
 _MOST_TURNS = 10
-# Changes of mechanism count against a DAG if the best one has, for each environment, up to so many
-# targets or this share of the nodes.
-_FEW_TARGETS, _MOST_TARGETS = 2, 0.25
 # In nats: what a wrong family can cost a true arrow for each row, and in all before a test sees it.
 _MISFIT_PER_ROW, _UNSEEN_MISFIT = 0.05, 25.0
 
@@ -125,8 +123,7 @@ def steadier_rival(
 ) -> Dag | None:
     """With arrows turned, so that fewer mechanisms change, at no clear loss in likelihood.
 
-    The reverse of an arrow beside a target makes both its ends change. Where most mechanisms change
-    anyway, some of those changes cancel by chance, so their number says nothing.
+    The reverse of an arrow beside a target makes both its ends change.
     """
     nodes = model.nodes
     if not nodes.indicators or nodes.targets_are_named:
@@ -146,6 +143,4 @@ def steadier_rival(
     best = model.graph
     while better := next(filter(holds, steadier(best)), None):
         best = better
-    each = min(nodes.n_free / 2, max(_FEW_TARGETS, _MOST_TARGETS * nodes.n_free))
-    sparse = _n_changes(nodes, best).total() <= each * max(1, len(nodes.indicators) - 1)
-    return best if sparse and best != model.graph else None
+    return best if best != model.graph and are_sparse(nodes, nodes.families(best)) else None

@@ -76,7 +76,7 @@ def check_structure(
     """
     plan, table = (
         Plan.checked(n_resamples, alpha, rng, workers),
-        Table(data, missing, groups, time, environments, targets),
+        Table(data, missing, groups, time, environments, targets, may_keep_gaps=True),
     )
     graph = dag_on(table, dag)
     nodes = Nodes(

@@ -30,6 +30,8 @@ class Implication:
     strength: float
     tested: bool
     """False if even a strong link would not have shown."""
+    n_rows: int
+    """The rows that are complete for this statement."""
 
     def to_dict(self) -> dict[str, Any]:
         x, y, *given = plain_names([self.x, self.y, *self.given])
@@ -70,8 +72,8 @@ class StructureCheck(Conclusion):
         return [each for each in self.violations if each.y not in self.graph.nodes]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per statement: `x`, `y`, `given`, `pvalue` and `strength`."""
-        columns = ["x", "y", "given", "pvalue", "strength"]
+        """A row per statement: `x`, `y`, `given`, `pvalue`, `strength` and `n_rows`."""
+        columns = ["x", "y", "given", "pvalue", "strength", "n_rows"]
         return pd.DataFrame([vars(each) for each in self.statements], columns=columns)
 
     def to_dict(self) -> dict[str, Any]:

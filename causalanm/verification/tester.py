@@ -52,7 +52,14 @@ class Tester:
     def __init__(self, nodes: Nodes, options: Options, *, many_dags: bool = False) -> None:
         self.options, self.plan, n_rows = options, options.plan, len(nodes.rows)
         self.approximate = n_rows > _MOST_EXACT_ROWS
-        self._rows = RowModel(options.rows, nodes.groups, n_rows, self.plan.alpha, ROWS_FOR_A_FIT)
+        self._rows = RowModel(
+            options.rows,
+            nodes.groups,
+            n_rows,
+            self.plan.alpha,
+            ROWS_FOR_A_FIT,
+            lagged=bool(nodes.lagged),
+        )
         self._past = past_as_one(nodes)
         refit = options.null == "refit"
         self.engine = Engine(

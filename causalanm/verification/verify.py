@@ -1,7 +1,7 @@
 """Does this DAG fit these data?"""
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,16 +16,15 @@ from causalanm.graphs.separation import latent_projection
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.node_model import NodeModel
 from causalanm.model.structural import StructuralModel
-from causalanm.reporting.notes import lag_hint
+from causalanm.reporting.notes import NAMED_LAGS, lag_hint
 from causalanm.reporting.text import as_text
 from causalanm.reporting.verification import verification_headline, verification_report
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
 from causalanm.tables.columns import Data, Groups, Labels, Table, plain_changes, plain_names
 from causalanm.tables.environments import Targets
-from causalanm.tables.nodes import Family
 from causalanm.verification.candidates import dag_on, knowledge_on
-from causalanm.verification.cautions import hidden_cause_notes, method_notes
+from causalanm.verification.cautions import gap_notes, hidden_cause_notes, method_notes
 from causalanm.verification.diagnose import diagnose
 from causalanm.verification.diagnosis import Diagnosis
 from causalanm.verification.judge import Judge, Reason
@@ -95,27 +94,20 @@ class Verification(Conclusion):
     def graph(self) -> Dag:
         return self.model.graph
 
-    def _frame(self, column: Callable[[Family], Any]) -> pd.DataFrame:
-        columns = {name: column(self.model.family(name)) for name in self.graph.observed}
-        return pd.DataFrame(columns, index=self.model.nodes.index)
-
-    @cached_property
+    @property
     def data(self) -> pd.DataFrame:
         """The rows and columns that were used."""
-        frame = self._frame(lambda family: self.model.nodes.columns[family[0]].as_given())
-        if environments := self.model.nodes.environments:
-            frame[environments.name] = environments.column.as_given()
-        return frame
+        return self.model.data
 
-    @cached_property
+    @property
     def residuals(self) -> pd.DataFrame:
         """Each node minus its conditional mean, in the data's units; for categories, as tested."""
-        return self._frame(self.model.fits.residuals)
+        return self.model.residuals
 
     @cached_property
     def tested_residuals(self) -> pd.DataFrame:
         """What the test saw: on the fitted scale, over the spread, and randomised where tied."""
-        return self._frame(lambda family: self.model.fits.fitted(family).mechanism.residuals)
+        return self.model.frame(lambda family: self.model.fits.fitted(family).mechanism.residuals)
 
     @property
     def models(self) -> Mapping[Hashable, NodeModel]:
@@ -222,8 +214,11 @@ def verify_dag(
         "auto" gives each node the simplest family that fits (additive, a monotone transformation,
         changing spread, interactions, or several of these). The other two assert that model for
         every node, and so does naming a `regressor` or `null="residuals"`.
-    missing, rows, groups, time
-        Missing values and dependent rows, as in `independence_test`.
+    missing : {"error", "drop", "available"}, default "error"
+        "drop" leaves out every incomplete row. With "available", each fit and each statement uses
+        the rows that are complete for it.
+    rows, groups, time
+        Dependent rows, as in `independence_test`.
     environments : column name or labels, optional
         The condition, site or batch of each row. Only the targets' mechanisms may differ there.
     targets : mapping of environment to column or columns, optional
@@ -281,14 +276,15 @@ def verify_dag(
     options = Options(
         test, null, regressor, noise, rows, Plan.checked(n_resamples, alpha, rng, workers)
     )
-    table = Table(data, missing, groups, time, environments, targets)
+    table = Table(data, missing, groups, time, environments, targets, may_keep_gaps=True)
     graph = dag_on(table, dag)
     used, links = set(graph.observed if graph.nodes else table.names), latent_projection(graph)
     check_fits(table.n_rows, len(used), len(links.edges), len(used) if test == "pairwise" else 0)
     known = knowledge_on(table, knowledge).among(used).in_time(table.lags_among(used))
     known.check(*links)
     judge = Judge(options.fits(options.nodes(table, used)), options, known)
-    return verify_with(judge, graph, progress)
+    result = verify_with(judge, graph, progress)
+    return replace(result, notes=(*result.notes, NAMED_LAGS)) if judge.fits.nodes.lags else result
 
 
 def verify_with(judge: Judge, dag: Dag, progress: bool) -> Verification:
@@ -296,8 +292,9 @@ def verify_with(judge: Judge, dag: Dag, progress: bool) -> Verification:
     model = judge.model(graph := dag.among(nodes.table_order))
     with serial_blas(), progress_bar(progress, "Resampling") as advance:
         ruling = judge.ruling(graph, progress=advance)
-    joint, pair = ruling.joint, ruling.joint.strongest_pair
+    joint, pair = ruling.joint, ruling.joint.strongest_pair or ()
     method = method_notes(fits, options, approximate=judge.tester.approximate)
+    method += gap_notes(model, ruling.structure)
     hint = [lag_hint()] if judge.tester.row_plan(model).in_time and not nodes.lagged else []
     return Verification(
         statistic=joint.evidence[0].statistic,
@@ -312,7 +309,9 @@ def verify_with(judge: Judge, dag: Dag, progress: bool) -> Verification:
         null=options.null,
         regressor=fits.regressor.name,
         noise=options.noise,
-        strongest_pair=pair and tuple(name for name in graph.nodes if name in pair),
+        strongest_pair=named
+        if len(named := tuple(n for n in graph.nodes if n in pair)) > 1
+        else None,
         model=model,
         rival_graph=ruling.rival,
         _options=options,

@@ -107,6 +107,20 @@ def test_predictions_and_samples_follow_the_environment(lines):
     assert result.residuals["b"].groupby(lines["site"]).mean().abs().max() < 0.2
 
 
+def test_a_misfit_that_follows_the_environment_can_be_printed(lines):
+    lines["c"] = lines["b"] + (lines["c"] - lines["b"]) * np.where(lines["site"] == "sham", 4, 1)
+    result = verify_dag(lines, "a -> b -> c", noise="additive", **QUICK)
+    assert (result.rejected, result.strongest_pair) == (True, None)
+    assert "contradict this DAG" in words(result)
+
+
+def test_the_largest_environment_is_the_baseline(lines):
+    lines = lines.iloc[:-50].assign(
+        c=lambda d: d["c"] + d["site"].map({"drug": -2, "sham": -5}).fillna(0)
+    )
+    assert verify_dag(lines, "a -> b -> c", **QUICK).model.changes["c"] == ["drug", "sham"]
+
+
 def test_a_far_shift_in_a_small_environment_is_no_outlier(lines):
     lines = lines.iloc[185:].copy()
     lines.loc[lines["site"] == "control", "c"] += 500

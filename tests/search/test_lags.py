@@ -90,6 +90,9 @@ def test_knowledge_may_name_lags(delayed):
         pd.date_range("2020-01-01", periods=400).strftime("%Y-%m-%d"),
         pd.date_range("2020-01-01", periods=400).strftime("%d/%m/%Y"),
         pd.date_range("2020-01-01", periods=400).strftime("%m/%d/%Y"),
+        pd.date_range("2020-01-01", periods=400).strftime("%d.%m.%y"),
+        pd.date_range("2020-01-01", periods=400).strftime("%Y%m%d").astype(int),
+        pd.date_range("1980-01-01", periods=400, freq="MS").strftime("%Y%m").astype(int),
         60 * np.arange(400) + np.sin(np.arange(400)),
     ],
 )
@@ -102,14 +105,45 @@ def test_time_orders_the_rows_and_no_lag_bridges_a_gap(delayed, times, rng):
     assert used["x[t-2]"].tolist() == expected["x"].shift(2)[whole].tolist()
 
 
-def test_no_lag_bridges_a_dropped_row_or_joins_two_series(delayed):
-    delayed.loc[50, "y"] = np.nan
-    kept = set(rows_used(delayed, missing="drop").index)
-    assert set(range(400)) - kept == {0, 1, 50, 51, 52}
-    delayed.loc[50, "y"] = 0
-    for role in ("groups", "environments"):
-        used = rows_used(delayed, **{role: np.arange(400) % 2})["x[t-2]"].sort_index()
-        assert used.tolist() == delayed["x"].shift(4).dropna().tolist()
+def test_a_missing_value_costs_only_the_rows_that_need_it(delayed):
+    delayed.loc[1::2, "y"], delayed.loc[50, "x"] = np.nan, np.nan
+    used = rows_used(delayed, missing="drop")
+    assert used.index.tolist() == [row for row in range(2, 400, 2) if row != 52]
+    assert used["x[t-2]"].equals(delayed["x"].shift(2)[used.index])
+
+
+def test_no_lag_joins_two_series(delayed):
+    alternating, stacked = np.arange(400) % 2, np.arange(400) // 200
+    used = rows_used(delayed, groups=alternating)["x[t-2]"].sort_index()
+    assert used.tolist() == delayed["x"].shift(4).dropna().tolist()
+    assert set(range(400)) - set(rows_used(delayed, environments=stacked).index) == {0, 1, 200, 201}
+    used = rows_used(delayed, environments=alternating)["x[t-2]"]
+    assert used.tolist() == delayed["x"][:-2].tolist()
+
+
+def test_the_usual_step_is_not_that_of_a_short_dense_stretch(delayed):
+    assert len(rows_used(delayed, time=np.r_[np.arange(50), 60 + 10 * np.arange(350)])) >= 348
+
+
+def test_dates_that_run_backwards_are_refused(delayed):
+    days = pd.date_range("2020-01-01", periods=400)
+    assert len(rows_used(delayed.assign(day=days))) == 398
+    for data in (
+        delayed.assign(day=days.strftime("%Y-%m-%d"))[::-1],
+        delayed.set_index(days)[::-1],
+    ):
+        with pytest.raises(InputError, match="in order of time, and the dates in"):
+            rows_used(data)
+
+
+def test_what_groups_share_is_no_edge(rng):
+    firm, level = np.repeat(np.arange(60), 10), 3 * np.repeat(rng.normal(size=60), 10)
+    ads = level + rng.normal(size=600)
+    data = pd.DataFrame({"ads": ads, "sales": level + 0.8 * np.roll(ads, 1) + rng.normal(size=600)})
+    data = data.assign(**{name: rng.normal(size=60)[firm] for name in ("age", "size")})
+    found = discover(data, groups=firm, lags=1, **QUICK)
+    assert list(found.edges) == [("ads[t-1]", "sales")]
+    assert "ads[t-1] -> sales" in words(found)
 
 
 def test_a_real_column_that_looks_like_a_lag_keeps_its_meaning(delayed, rng):

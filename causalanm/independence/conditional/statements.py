@@ -184,7 +184,10 @@ class StatementTester:
         self._layouts: dict[Scheme, tuple[Layout, NDArray[np.float32]]] = {}
         # A shared fit would take the stand-ins of y for data.
         self._own_fit = both_guide | (nodes.outliers.mean(axis=1) > _FEW_UNKNOWN)
-        model = RowModel(rows, nodes.groups, len(nodes.rows), plan.alpha, ROWS_FOR_A_FIT)
+        lagged = bool(nodes.lagged) and not both_guide
+        model = RowModel(
+            rows, nodes.groups, len(nodes.rows), plan.alpha, ROWS_FOR_A_FIT, lagged=lagged
+        )
         # One statement alone does not say that the lags explain why the rows are alike.
         plain = map(Trace, nodes.names, nodes.values[:, None])
         self.row_plan = model.plan(list(plain) if both_guide else column_traces(nodes))

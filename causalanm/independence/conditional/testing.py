@@ -115,7 +115,6 @@ def conditional_independence_test(
         twice = x if x == y or x in others else y
         raise InputError(f"{twice!r} is named twice. Test two different columns, given others.")
     nodes = Nodes(table, {x, y, *others}, plan.seed, mask_outliers=True, distinct=False)
-    nodes.keep_groups()
     first, second = sorted(nodes.position[name] for name in (x, y))
     statement = Statement(tuple(sorted(nodes.position[name] for name in others)), first, second)
     with serial_blas():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -141,7 +141,7 @@ def prepare(
     if lags and "precomputed" in kernels:
         raise InputError(f"A Gram matrix has no earlier values, so leave out {option('lags')}.")
     fewest_rows = max(
-        fewest_rows or 2 * len(names), _ROWS_PER_LAG * lags if isinstance(lags, int) else 0
+        fewest_rows or 2 * len(names), _ROWS_PER_LAG * lags if isinstance(lags, Integral) else 0
     )
     selection = table.select(names, fewest_rows=fewest_rows, window=lags)
     if screened and "precomputed" not in kernels:

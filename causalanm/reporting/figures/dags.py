@@ -113,7 +113,7 @@ def titled_dag(
     styles: EdgeStyles,
     targets: Collection[Hashable] = (),
 ) -> Figure:
-    title = plain(f"{title}\nred: differs between environments" if targets else title)
+    title = plain(f"{title}\ntinted box: differs between environments" if targets else title)
     width = max(drawing.width, _CHARACTER_WIDTH * max(map(display_width, title.split("\n"))))
     height = drawing.height + (_TITLE_LINE_HEIGHT * (title.count("\n") + 2) if title else 0)
     figure = new_figure(width, height)
@@ -204,6 +204,8 @@ def plot_discovery(result: "Discovery") -> Figure:
     lines = [verdict_title(checked) if checked else "Not verified"]
     if result.edges:
         lines.append("thick: strong" + ("; pale: seldom found" if result.n_subsamples else ""))
+    if result.lags:
+        lines.append("grey: a column's own past")
     if result.undecided:
         lines.append(f"orange: undecided, {'as it leans' if result.lags else 'leans downwards'}")
     drawing = drawing_of(result.graph, result.lagged_nodes)

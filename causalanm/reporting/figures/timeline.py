@@ -41,7 +41,7 @@ class TimelineDrawing:
     def _link(self, axes: Axes, pair: Edge, style: Mapping[str, Any]) -> None:
         start, end = map(self._at, pair)
         passes_a_node = start[0] < -_STEP
-        bend = 0.12 * (1 if start[1] > end[1] else -1) if passes_a_node else 0.0
+        bend = 0.12 * (-1 if start[1] >= end[1] else 1) if passes_a_node else 0.0
         if start[0] == end[0]:
             bend = 2 * _ARCS * (-1 if start[1] > end[1] else 1)
         shape: dict[str, Any] = {"connectionstyle": f"arc3,rad={bend}", "shrinkA": 7, "shrinkB": 8}

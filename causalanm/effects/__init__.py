@@ -1,0 +1,1 @@
+"""The size of a total effect, by adjustment."""

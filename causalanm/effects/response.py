@@ -1,0 +1,133 @@
+"""The outcome's mean if the cause were set to a value in every row (Robins' g-formula)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causalanm.compute.arrays import Floats, Indices
+from causalanm.compute.limits import check_effect
+from causalanm.effects.design import Design
+from causalanm.effects.regression import Link, MeanRegression
+from causalanm.resampling.groups import Grouping
+from causalanm.resampling.serial import Serial
+from causalanm.tables.checks import Column
+
+_MOST_AVERAGED = 3000
+# A series is cut into so many stretches, each this many times as long as its memory.
+_STRETCHES, _MEMORIES = (8, 100), 10
+# An outcome without negative values is fitted on the log scale from this skewness.
+_SKEWED = 0.5
+
+
+class Estimate(NamedTuple):
+    """`heaviest` is the unit with the largest part in the variance, and `weight` that part."""
+
+    value: float
+    low: float
+    high: float
+    heaviest: int
+    weight: float
+
+
+def _link(y: Floats) -> Link:
+    if len(np.unique(y)) == 2:
+        return "logit"
+    skewness = np.mean((y - y.mean()) ** 3) / y.std() ** 3
+    return "log" if y.min() >= 0 and skewness > _SKEWED else "identity"
+
+
+class Response:
+    """`units` are the sets of rows that count as independent. If `in_time`, they are stretches."""
+
+    def __init__(
+        self,
+        cause: Column,
+        outcome: Column,
+        covariates: Sequence[Column],
+        groups: Indices | None,
+        rows: str,
+        rng: np.random.Generator,
+    ) -> None:
+        (x,), (y,), n = cause.values, outcome.values, cause.values.shape[1]
+        self.link, self._design = _link(y), Design(cause, covariates)
+        check_effect(n, len(self._design.kinds))
+        self._origin = {"identity": y.mean(), "logit": y.min(), "log": 0.0}[self.link]
+        self._unit = {"identity": y.std(), "logit": np.ptp(y), "log": y.mean()}[self.link]
+        standard = (y - self._origin) / self._unit
+        self._fit = MeanRegression(
+            self._design.matrix(x), self._design.kinds, standard, self.link, x
+        )
+        self._averaged = np.arange(n)
+        if n > _MOST_AVERAGED:
+            self._averaged = np.sort(rng.choice(n, _MOST_AVERAGED, replace=False))
+        self.in_time = False
+        self.units = Grouping(np.arange(n) if groups is None else groups)
+        if groups is None and rows != "independent":
+            self._cut_into_stretches(always=rows == "series")
+
+    def _cut_into_stretches(self, *, always: bool) -> None:
+        noise, n = Serial(self._fit.residuals, None), len(self._fit.residuals)
+        if always or noise.autocorrelated or noise.is_trending(1):
+            memory = (1 + noise.autocorrelation) / (1 - noise.autocorrelation + 1e-9)
+            count = min(n // 2, int(np.clip(n / (_MEMORIES * memory), *_STRETCHES)))
+            self.units, self.in_time = Grouping(np.arange(n) * count // n), True
+
+    def _at(self, value: float) -> tuple[Floats, Floats]:
+        """Each averaged row's mean, and the gradient of their mean in the coefficients."""
+        matrix = self._design.matrix(np.full(len(self._averaged), value), self._averaged)
+        means = self._fit.means(matrix @ self._fit.coefficients)
+        return means * self._unit, self._fit.slopes(means) @ matrix / len(means) * self._unit
+
+    def _estimates(self, parts: Floats, gradients: Floats, alpha: float) -> list[Estimate]:
+        """Of the means of `parts`, (k, rows). Both the fit and the choice of rows are uncertain."""
+        from scipy.special import stdtrit
+
+        shares, biases, dofs = self._fit.contrasts(gradients, self.units)
+        values, by_row = parts.mean(axis=1), np.zeros((len(parts), len(self.units.labels)))
+        by_row[:, self._averaged] = (parts - values[:, None]) / parts.shape[1]
+        squares = (shares + self.units.sums(by_row)) ** 2
+        variances = squares.sum(axis=1) + biases
+        reaches, weights = stdtrit(dofs, 1 - alpha / 2) * np.sqrt(variances), squares.max(axis=1)
+        cells = (
+            values,
+            values - reaches,
+            values + reaches,
+            squares.argmax(axis=1),
+            weights / (variances + 1e-300),
+        )
+        return [Estimate(*own) for own in zip(*(each.tolist() for each in cells), strict=True)]
+
+    def _on_log_scale(self, plain: Estimate) -> Estimate:
+        """The interval of a positive quantity, by the delta method."""
+        reach = min((plain.high - plain.value) / plain.value, 50)
+        return plain._replace(low=plain.value / np.exp(reach), high=plain.value * np.exp(reach))
+
+    def _mean(self, plain: Estimate) -> Estimate:
+        """With an interval that stays within what the outcome can be."""
+        if self.link == "log":
+            return self._on_log_scale(plain)
+        value, low, high = plain[:3]
+        if self.link == "logit":
+            chance = value / self._unit
+            reach = (high - value) / self._unit / (chance * (1 - chance))
+            odds = chance / (1 - chance) * np.exp(np.clip([-reach, reach], -50, 50))
+            low, high = self._unit * odds / (1 + odds)
+        return plain._replace(
+            value=value + self._origin, low=low + self._origin, high=high + self._origin
+        )
+
+    def means(self, values: Floats, alpha: float) -> list[Estimate]:
+        parts, gradients = map(np.array, zip(*map(self._at, values), strict=True))
+        return list(map(self._mean, self._estimates(parts, gradients, alpha)))
+
+    def change(self, start: float, end: float, alpha: float) -> tuple[Estimate, Estimate | None]:
+        """The difference of the two means and, for a yes or no, the ratio of the two chances."""
+        (before, slope_before), (after, slope_after) = self._at(start), self._at(end)
+        parts, gradients = [after - before], [slope_after - slope_before]
+        if self.link == "logit":
+            ratio = after.mean() / before.mean()
+            parts.append(ratio + (after - ratio * before) / before.mean())
+            gradients.append((slope_after - ratio * slope_before) / before.mean())
+        difference, *rest = self._estimates(np.array(parts), np.array(gradients), alpha)
+        return difference, self._on_log_scale(rest[0]) if rest else None
