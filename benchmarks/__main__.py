@@ -7,6 +7,7 @@ TIMINGS = ("speed", "release_speed", "scale", "memory", "everything")
 SIMULATIONS = (
     "search",
     "networks",
+    "effects",
     "environments",
     "lags",
     "hidden_causes",

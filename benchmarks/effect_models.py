@@ -82,7 +82,7 @@ def with_known_effect(form, graph, n_rows, rng):
         y = of_y([x + 0 * z, m if mediated else w, z], for_y, stream)
         return pd.DataFrame({"z": z, "w": w, "x": x, "m": m, "y": y})
 
-    many = rng.standard_normal((5, 60_000))
+    many = rng.standard_normal((5, 40_000))
     low, high = (run(many, np.random.default_rng(0), value)["y"].mean() for value in VALUES)
     data = run(_noises(graph, n_rows, rng), rng)
     return data.assign(cluster=np.arange(n_rows) // 10), high - low

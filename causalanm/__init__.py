@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causalanm import datasets as datasets
+    from causalanm.effects.effect import Effect as Effect
+    from causalanm.effects.estimate import estimate_effect as estimate_effect
     from causalanm.errors import InputError as InputError
     from causalanm.graphs.distances import (
         structural_hamming_distance as structural_hamming_distance,
@@ -75,6 +77,7 @@ _HOMES = {
     "DependentSubsets": "independence.subsets",
     "Diagnosis": "verification.diagnosis",
     "Discovery": "search.discovery",
+    "Effect": "effects.effect",
     "IndependenceResult": "independence.results",
     "InputError": "errors",
     "Knowledge": "graphs.knowledge",
@@ -97,6 +100,7 @@ _HOMES = {
     "dhsic_test": "independence.testing",
     "discover": "search.discover",
     "enumerate_dags": "graphs.enumeration",
+    "estimate_effect": "effects.estimate",
     "independence_test": "independence.testing",
     "multivariate_blomqvist": "independence.measures.concordance",
     "multivariate_hoeffding": "independence.measures.concordance",

@@ -4,8 +4,8 @@ from pathlib import Path
 import causalanm
 
 LAYERS = ["spelling", "errors", "compute", "graphs resampling", "tables"]
-LAYERS += ["smoothers", "independence datasets", "mechanisms", "model", "verification", "search"]
-LAYERS += ["reporting", "cli"]
+LAYERS += ["smoothers", "independence datasets", "mechanisms", "model", "verification"]
+LAYERS += ["search effects", "reporting", "cli"]
 HEIGHT = {package: height for height, layer in enumerate(LAYERS) for package in layer.split()}
 ROOT = Path(causalanm.__file__).parent
 

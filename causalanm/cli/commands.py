@@ -10,8 +10,7 @@ from causalanm.cli import options
 from causalanm.cli.cluster import cluster
 from causalanm.cli.console import Program, in_terminal
 from causalanm.cli.files import load_dag, load_knowledge, load_table, load_variables, typed_names
-from causalanm.cli.outputs import report
-from causalanm.cli.targets import check_targets
+from causalanm.cli.outputs import Outputs
 from causalanm.errors import InputError, check_choice
 
 _NOT_WITH_GIVEN = (
@@ -60,6 +59,7 @@ def main() -> None:
     metavar="TEXT_OR_FILE",
     help="Rank only these DAGs; give the option once for each.",
 )
+@options.matrix_rows
 @options.searching
 @options.environments
 @options.time
@@ -71,29 +71,22 @@ def rank(
     columns: str | None,
     dags: tuple[str, ...],
     scheduler: str | None,
-    plot: str | None,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Rank all DAGs on up to five columns, or the ones you list."""
-    check_targets([data, *dags, settings["knowledge"]], plot)
+    outputs = Outputs(settings, data, *dags)
     load_knowledge(settings)
-    encoding = settings["encoding"]
+    reading = settings["encoding"], settings.pop("matrix_rows")
     table = load_table(data, columns, settings)
     nodes = table.columns if columns else ()
-    candidates = [load_dag(dag, nodes, encoding) for dag in dags] or None
+    candidates = [load_dag(dag, nodes, *reading) for dag in dags] or None
     with cluster(scheduler):
         ranking = causalanm.rank_dags(table, candidates, progress=in_terminal(), **settings)
-    report(ranking, as_json, plot)
+    outputs.deliver(ranking)
 
 
 @main.command(epilog=options.DATA_HELP)
-@click.option(
-    "--dag",
-    required=True,
-    metavar="TEXT_OR_FILE",
-    help='The graph, such as "a -> b; b -> c". Columns that it does not name are not used.',
-)
+@options.dag
 @click.option(
     "--diagnose/--no-diagnose",
     default=None,
@@ -105,19 +98,42 @@ def rank(
 @options.fitting
 @options.noise
 @options.shared
-def verify(
-    data: str, dag: str, diagnose: bool | None, plot: str | None, as_json: bool, **settings: Any
-) -> None:
+def verify(data: str, dag: str, diagnose: bool | None, **settings: Any) -> None:
     """Test whether one DAG fits the data."""
-    check_targets([data, dag, settings["knowledge"]], plot)
+    outputs = Outputs(settings, data, dag)
     load_knowledge(settings)
-    graph = load_dag(dag, (), settings["encoding"])
+    graph = load_dag(dag, (), settings["encoding"], settings.pop("matrix_rows"))
     table = load_table(data, None, settings)
     verification = causalanm.verify_dag(table, graph, progress=in_terminal(), **settings)
     extras: dict[str, Any] = {}
     if verification.fails_a_test if diagnose is None else diagnose:
         extras["diagnosis"] = verification.diagnose(progress=in_terminal())
-    report(verification, as_json, plot, **extras)
+    outputs.deliver(verification, **extras)
+
+
+@main.command(epilog=options.DATA_HELP)
+@options.dag
+@click.option("--cause", required=True, metavar="COLUMN", help="The column that is set.")
+@click.option("--outcome", required=True, metavar="COLUMN", help="The column whose mean changes.")
+@click.option(
+    "--values",
+    nargs=2,
+    metavar="FROM TO",
+    help="The two values of the cause.  [default: its quartiles, or its first two categories]",
+)
+@options.knowledge
+@options.environments
+@options.time
+@options.fitting
+@options.noise
+@options.shared
+def effect(data: str, dag: str, **settings: Any) -> None:
+    """Estimate how much setting one column changes another."""
+    outputs = Outputs(settings, data, dag)
+    load_knowledge(settings)
+    graph = load_dag(dag, (), settings["encoding"], settings.pop("matrix_rows"))
+    table = load_table(data, None, settings)
+    outputs.deliver(causalanm.estimate_effect(table, graph, progress=in_terminal(), **settings))
 
 
 @main.command(epilog=options.DATA_HELP)
@@ -137,15 +153,12 @@ def discover(
     data: str,
     columns: str | None,
     method: str,
-    output: str | None,
     scheduler: str | None,
-    plot: str | None,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Search for the DAG, and test it."""
     check_choice("method", method, ("score", "resit"))
-    check_targets([data, settings["knowledge"]], plot, output)
+    outputs = Outputs(settings, data)
     load_knowledge(settings)
     if method == "resit":
         _leave_out(_NOT_WITH_RESIT, "--method resit", settings)
@@ -153,7 +166,7 @@ def discover(
     search = causalanm.resit if method == "resit" else causalanm.discover
     with cluster(scheduler):
         found = search(table, progress=in_terminal(), **settings)
-    report(found, as_json, plot, output)
+    outputs.deliver(found)
 
 
 @main.command(epilog=options.DATA_HELP)
@@ -161,19 +174,17 @@ def discover(
 @options.fitting
 @options.noise
 @options.shared
-def orient(
-    data: str, columns: str | None, plot: str | None, as_json: bool, **settings: Any
-) -> None:
+def orient(data: str, columns: str | None, **settings: Any) -> None:
     """Tell cause from effect in a pair of columns."""
-    check_targets([data], plot)
+    outputs = Outputs(settings, data)
     pair = [column for _, column in load_table(data, columns, settings).items()]
     if len(pair) != 2:
         raise InputError(f"orient needs two columns, not {len(pair)}. Name them: --columns x,y.")
-    report(causalanm.orient(*pair, progress=in_terminal(), **settings), as_json, plot)
+    outputs.deliver(causalanm.orient(*pair, progress=in_terminal(), **settings))
 
 
 def _test_given(
-    data: str, columns: str | None, given: str, as_json: bool, settings: dict[str, Any]
+    data: str, columns: str | None, given: str, outputs: Outputs, settings: dict[str, Any]
 ) -> None:
     _leave_out(_NOT_WITH_GIVEN, "--given", settings)
     table, others = load_table(data, None, settings), typed_names(given)
@@ -183,7 +194,7 @@ def _test_given(
             f"--given needs two columns to test, not {len(pair)}. Name them: --columns x,y."
         )
     x, y = pair
-    report(causalanm.conditional_independence_test(table, x, y, others, **settings), as_json, None)
+    outputs.deliver(causalanm.conditional_independence_test(table, x, y, others, **settings))
 
 
 @main.command("test", epilog=options.DATA_HELP)
@@ -198,14 +209,12 @@ def independence(
     subsets: bool,
     max_size: int | None,
     measures: bool,
-    plot: str | None,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Test whether columns are jointly independent. --plot shows the dependent subsets."""
-    check_targets([data, *grams], plot)
+    outputs = Outputs(settings, data, *grams)
     if given:
-        _test_given(data, columns, "\n".join(given), as_json, settings)
+        _test_given(data, columns, "\n".join(given), outputs, settings)
         return
     variables = load_variables(load_table(data, None, settings), columns, grams)
     kernel = settings.pop("kernel") or "auto"
@@ -221,7 +230,7 @@ def independence(
             variables, sigma=sigma, missing=settings["missing"], rng=settings["rng"]
         )
     result = causalanm.independence_test(variables, **own, **settings)
-    if subsets or max_size or plot:
+    if subsets or max_size or outputs.plot:
         try:
             extras["subsets"] = causalanm.dependent_subsets(
                 variables, max_size=max_size, **settings
@@ -229,6 +238,7 @@ def independence(
         except (InputError, MemoryError):
             # A search that only the figure needs must not cost the test's result.
             if not (subsets or max_size):
-                report(result, as_json, None, **extras)
+                outputs.plot = None
+                outputs.deliver(result, **extras)
             raise
-    report(result, as_json, plot, **extras)
+    outputs.deliver(result, **extras)

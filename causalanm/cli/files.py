@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import causalanm
@@ -88,16 +89,17 @@ def load_variables(table: "pd.DataFrame", columns: str | None, grams: Iterable[s
     return variables
 
 
-def load_dag(source: str, nodes: Iterable[Hashable], encoding: str) -> "Dag":
+def load_dag(source: str, nodes: Iterable[Hashable], encoding: str, matrix_rows: str) -> "Dag":
     """The DAG that `--dag` spells out or names the file of, with `nodes` added."""
     from causalanm.graphs.dag import Dag, as_dag
     from causalanm.graphs.formats.arrow_text import has_arrow
 
     # Text without any graph syntax can only be meant as a path.
     is_path = os.path.exists(source) or not (
-        has_arrow(source) or re.search(r"[;{\n]|^\s*$", source)
+        has_arrow(source) or re.search(r"[;{\n]|\]\[|^\s*$", source)
     )
-    dag = as_dag(causalanm.read_dag(source, encoding=encoding) if is_path else source, hidden=True)
+    read = partial(causalanm.read_dag, encoding=encoding, matrix_rows=matrix_rows)
+    dag = as_dag(read(source) if is_path else source, hidden=True)
     if not dag.nodes:
         raise InputError("--dag names no nodes. For a DAG without edges, list them: 'a; b; c'.")
     return Dag(tuple(dict.fromkeys([*dag.nodes, *nodes])), dag.edges, dag.latent)

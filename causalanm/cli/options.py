@@ -8,7 +8,7 @@ Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 DATA_HELP = (
-    "DATA is a text, Excel or Parquet table, - for standard input, or example:weather "
+    "DATA is a text, Excel, Parquet or Stata table, - for standard input, or example:weather "
     "(example:weather-extended has six columns)."
 )
 
@@ -47,15 +47,33 @@ def _per_variable(_: click.Context, option: click.Parameter, given: tuple[str, .
 
 columns = click.option("--columns", metavar="A,B,C", help="The columns to use.  [default: all]")
 
+matrix_rows = _one_of(
+    "--matrix-rows", "causes|effects", "The rows of an adjacency matrix. lingam's are effects."
+)
+dag = _together(
+    click.option(
+        "--dag",
+        required=True,
+        metavar="TEXT_OR_FILE",
+        help='The graph, such as "a -> b; b -> c". Columns that it does not name are not used.',
+    ),
+    matrix_rows,
+)
+
 shared = _together(
     click.argument("data"),
     click.option("--plot", metavar="FILE", help="Save a figure as .png, .svg or .pdf."),
+    click.option("--report", metavar="FILE.html", help="Save a page to send to a colleague."),
     _one_of(
         "--test",
         "auto|dhsic|pairwise|cgkdm",
         "The independence test. auto is dHSIC, helped by the largest pair on 5+ variables.",
     ),
-    _one_of("--missing", "error|drop", "What to do with rows that have a missing value."),
+    _one_of(
+        "--missing",
+        "error|drop|available",
+        "What to do with incomplete rows. available uses what they have, in verify and effect.",
+    ),
     click.option(
         "--na",
         multiple=True,
@@ -137,7 +155,7 @@ knowledge = _together(
         metavar="A,B",
         help="Columns that nothing causes, such as randomised ones.",
     ),
-    click.option("--knowledge", metavar="FILE", help="TOML with any of those four."),
+    click.option("--knowledge", metavar="FILE", help="TOML with any of those four, or Tetrad's."),
 )
 searching = _together(
     knowledge,

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,9 @@ def _is_stream(path: str, stream: Any) -> bool:
 def _may_hold_data(path: str) -> bool:
     """Whether a text file could be a table. One that parses as a graph can still be."""
     from causalanm.graphs.dag import as_dag
-    from causalanm.graphs.files import read_text
     from causalanm.graphs.formats import csv_text
     from causalanm.graphs.formats.names import quote
+    from causalanm.graphs.formats.reading import parse_text, read_text
 
     try:
         text = read_text(path, "utf-8-sig")
@@ -51,7 +52,7 @@ def _may_hold_data(path: str) -> bool:
             is_graph = bool(_TWO_HEADINGS.fullmatch(lines[0])) and len(set(edges)) == len(edges)
             as_dag(edges)
         else:
-            dag = as_dag(text, hidden=True)
+            dag = as_dag(parse_text(text), hidden=True)
             nodes = list(map(str, dag.nodes))
             # Arrow text takes each row of a table for the name of a node without edges.
             lone = set(dag.nodes).difference(*dag.edges)
@@ -88,15 +89,23 @@ def _check_target(option: str, target: str, suffixes: Sequence[str], inputs: lis
 
 
 def check_targets(
-    inputs: Sequence[str | None], plot: str | None, output: str | None = None
+    inputs: Sequence[str | None],
+    plot: str | None,
+    output: str | None = None,
+    page: str | None = None,
 ) -> None:
     """Refuse before the analysis what would fail, or do harm, after it."""
     from causalanm.graphs.files import GRAPH_SUFFIXES
 
     given = [each for each in inputs if each]
-    if plot is not None:
-        _check_target("--plot", plot, _PLOT_FORMATS, given)
-    if output is not None:
-        _check_target("--output", output, GRAPH_SUFFIXES, given)
-    if plot and output and _is_same_file(plot, output):
-        raise InputError(f"--plot would overwrite --output {output}. Choose another name.")
+    kinds = {
+        "--plot": (plot, _PLOT_FORMATS),
+        "--output": (output, GRAPH_SUFFIXES),
+        "--report": (page, (".html", ".htm")),
+    }
+    targets = {option: path for option, (path, _) in kinds.items() if path is not None}
+    for option, path in targets.items():
+        _check_target(option, path, kinds[option][1], given)
+    for (option, path), (other, theirs) in combinations(targets.items(), 2):
+        if _is_same_file(path, theirs):
+            raise InputError(f"{option} would overwrite {other} {theirs}. Choose another name.")

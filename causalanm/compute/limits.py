@@ -24,6 +24,8 @@ MOST_MATRIX_CELLS = 400_000_000
 # Conditional tests: their number, that times the rows, and rows times the given columns' dummies.
 MOST_STATEMENTS, MOST_STATEMENT_CELLS, MOST_GIVEN_CELLS = 100_000, 2_000_000_000, 60_000_000
 MOST_SIGN_FLIPS, MOST_GIVEN = 100_000, 2000
+# The terms of an effect's regression, and those times the rows.
+MOST_EFFECT_TERMS, MOST_EFFECT_CELLS = 3000, 150_000_000
 
 # A block's features take as much room as this many of its coordinates.
 _FEATURES_PER_BLOCK = 100
@@ -33,7 +35,8 @@ _TERMS_PER_FIT = 3
 _GAM_COLUMNS, _SEARCH_COLUMNS = 60, 24
 # A solve needs this many matrices besides those that each halving of a node's categories keeps.
 _WORKING_MATRICES = 3
-MOST_EFFECT_TERMS, MOST_EFFECT_CELLS = 3000, 150_000_000
+# The errors along an effect's curve take as much room as this many terms of its regression.
+_TERMS_PER_CURVE = 150
 
 
 def check_variables(n_variables: int) -> None:
@@ -180,9 +183,10 @@ def affordable_workers(workers: int, cells_each: int) -> int:
 
 
 def check_effect(n_rows: int, n_terms: int) -> None:
-    if n_rows * n_terms > MOST_EFFECT_CELLS or n_terms > MOST_EFFECT_TERMS:
+    most_rows = MOST_EFFECT_CELLS // max(n_terms, _TERMS_PER_CURVE)
+    if n_rows > most_rows or n_terms > MOST_EFFECT_TERMS:
         raise InputError(
             f"The outcome's regression would have {n_terms:,} terms on {n_rows:,} rows, over the "
-            f"limit of {MOST_EFFECT_TERMS:,} terms or {MOST_EFFECT_CELLS:,} cells. Use a random "
-            "sample of the rows, or fewer categories."
+            f"limit of {MOST_EFFECT_TERMS:,} terms or of {most_rows:,} rows. Use a random sample "
+            "of the rows, or fewer categories."
         )

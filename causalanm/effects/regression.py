@@ -19,7 +19,10 @@ _UNDERSMOOTHING = 0.5
 # Mild bends and interactions hide in the noise, so the data of a few rows can always outweigh a
 # penalty: at most this share of the information that the table has on a column of unit size.
 _STIFFEST_CAUSE, _STIFFEST = 0.02, 1.0
-_BIAS = 1.0
+# An interval takes in this share of the squared bias that the penalties imply on average.
+_BIAS = 0.7
+# Cross-validation overfits less if each degree of freedom counts this much.
+_DOF_WEIGHT = 1.4
 _WIDEST_VARIANCE = 30.0
 # With more units, each one's own part in the fit is small.
 _MOST_UNITS_LEFT_OUT = 200
@@ -49,12 +52,15 @@ class MeanRegression:
 
     def __init__(self, x: Floats, kinds: Indices, y: Floats, link: Link, cause: Floats) -> None:
         self._x, self._y, self._kinds, self._link = x, y, kinds, link
+        self._raised: dict[Grouping, Floats] = {}
+        self._gram: tuple[Floats, Floats] | None = None
+        self._binary = len(np.unique(y)) == 2
         self._variances, self._strengths = np.ones(len(y)), np.ones(kinds.max() + 2)
         means = (y + y.mean()) / 2
         index = y if link == "identity" else np.log(means / (1 - means * (link == "logit")))
         for number in range(_MOST_ROUNDS):
             last, index = index, self._step(index, 1.0, tune=True)
-            if number == 1 and link != "logit":
+            if number == 1 and not self._binary:
                 residuals = (y - (means := self.means(index))) / np.sqrt(self._variance(means))
                 self._variances = _relative_variances(residuals, np.array([index, cause]))
             elif number > 1 and np.std(index - last) < 0.02 * np.sqrt(self._scale / self._size):
@@ -63,6 +69,9 @@ class MeanRegression:
         self._linearise(index)
         self.residuals = (self._working - index) * np.sqrt(self._weights)
         """On a scale on which all have about one size."""
+        spare = max(1 - _DOF_WEIGHT * self._dof / len(y), 0.01)
+        self.error = float(np.sqrt(np.mean((y - self.means(index)) ** 2)) / spare)
+        """Of predictions at new rows, by generalised cross-validation."""
 
     def means(self, index: Floats) -> Floats:
         if self._link == "identity":
@@ -86,8 +95,14 @@ class MeanRegression:
     def _step(self, index: Floats, share: float, *, tune: bool) -> Floats:
         self._linearise(index)
         x, kinds, n, working = self._x, self._kinds, len(index), self._working
-        weighted = x.T * self._weights
-        gram, products, squares = weighted @ x, weighted @ working, self._weights @ working**2
+        if self._gram is None or not np.array_equal(self._gram[0], self._weights):
+            scaled = x * np.sqrt(self._weights)[:, None]
+            self._gram = self._weights, scaled.T @ scaled
+        gram, products, squares = (
+            self._gram[1],
+            (self._weights * working) @ x,
+            self._weights @ working**2,
+        )
         limits = np.append(_STIFFEST_CAUSE, np.full(len(self._strengths) - 1, _STIFFEST))
         for _ in range(_UPDATES if tune else 1):
             strengths = np.minimum(share * self._strengths, limits * n * self._size)
@@ -95,10 +110,11 @@ class MeanRegression:
             self._inverse = np.linalg.inv(gram + np.diag(self._penalties))
             self.coefficients = beta = self._inverse @ products
             dofs = 1 - self._penalties * self._inverse.diagonal()
-            left = squares - beta @ products - self._penalties @ beta**2
-            self._scale = (
-                1.0 if self._link == "logit" else max(left, 1e-12) / max(n - dofs.sum(), 1)
+            self._dof, left = (
+                float(dofs.sum()),
+                squares - beta @ products - self._penalties @ beta**2,
             )
+            self._scale = 1.0 if self._binary else max(left, 1e-12) / max(n - dofs.sum(), 1)
             if tune:
                 used, sizes = (
                     np.bincount(kinds % len(limits), w, len(limits)) for w in (dofs, beta**2)
@@ -106,8 +122,9 @@ class MeanRegression:
                 self._strengths = (self._scale * used / (sizes + 1e-30)).clip(1e-7 * self._size)
         return x @ beta
 
-    def _left_out(self, scaled: Floats, units: Grouping) -> Floats:
+    def _left_out(self, units: Grouping) -> Floats:
         """Each unit's residuals, raised for what the fit has taken of them (Bell and McCaffrey)."""
+        scaled = self._x * np.sqrt(self._weights)[:, None]
         spread = scaled @ self._inverse
         residuals = self.residuals / np.sqrt(
             1 - np.einsum("ij,ij->i", spread, scaled).clip(max=0.9)
@@ -124,10 +141,12 @@ class MeanRegression:
 
     def contrasts(self, gradients: Floats, units: Grouping) -> Contrasts:
         """For each row of `gradients`. The `units` are independent of each other."""
-        scaled, solved = self._x * np.sqrt(self._weights)[:, None], gradients @ self._inverse
-        influences = solved @ scaled.T
+        solved = gradients @ self._inverse
+        influences = solved @ self._x.T * np.sqrt(self._weights)
+        if units not in self._raised:
+            self._raised[units] = self._left_out(units)
         loads = units.sums(influences**2)
         dofs = loads.sum(axis=1) ** 2 / (np.sum(loads**2, axis=1) + 1e-300)
-        shares = units.sums(influences * self._left_out(scaled, units))
+        shares = units.sums(influences * self._raised[units])
         biases = _BIAS * self._scale * solved**2 @ (self._penalties * (self._kinds >= 0))
         return Contrasts(shares, biases, dofs.clip(1, max(1, len(units.sizes) - 1)))

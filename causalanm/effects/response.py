@@ -18,6 +18,8 @@ _MOST_AVERAGED = 3000
 _STRETCHES, _MEMORIES = (8, 100), 10
 # An outcome without negative values is fitted on the log scale from this skewness.
 _SKEWED = 0.5
+# One may level off if this share of it lies in the outer tenths of its range.
+_PILED = 0.08
 
 
 class Estimate(NamedTuple):
@@ -30,11 +32,27 @@ class Estimate(NamedTuple):
     weight: float
 
 
-def _link(y: Floats) -> Link:
+class _Scale(NamedTuple):
+    """The fit takes the outcome less `origin`, in this `unit`."""
+
+    link: Link
+    origin: float
+    unit: float
+
+
+def _scales(y: Floats) -> list[_Scale]:
+    """Those worth a try. Causes that add up on one scale interact on the others."""
+    bounded = _Scale("logit", y.min(), np.ptp(y))
     if len(np.unique(y)) == 2:
-        return "logit"
-    skewness = np.mean((y - y.mean()) ** 3) / y.std() ** 3
-    return "log" if y.min() >= 0 and skewness > _SKEWED else "identity"
+        return [bounded]
+    skewed = y.min() >= 0 and np.mean((y - y.mean()) ** 3) > _SKEWED * y.std() ** 3
+    plain = _Scale("log", 0.0, y.mean()) if skewed else _Scale("identity", y.mean(), y.std())
+    near_an_end = np.mean(np.abs((y - y.min()) / np.ptp(y) - 0.5) > 0.4) > _PILED
+    return [
+        plain,
+        *([bounded] if near_an_end else []),
+        *([_Scale("identity", y.mean(), y.std())] if skewed else []),
+    ]
 
 
 class Response:
@@ -50,17 +68,20 @@ class Response:
         rng: np.random.Generator,
     ) -> None:
         (x,), (y,), n = cause.values, outcome.values, cause.values.shape[1]
-        self.link, self._design = _link(y), Design(cause, covariates)
+        self._design, self.binary = Design(cause, covariates), len(np.unique(y)) == 2
         check_effect(n, len(self._design.kinds))
-        self._origin = {"identity": y.mean(), "logit": y.min(), "log": 0.0}[self.link]
-        self._unit = {"identity": y.std(), "logit": np.ptp(y), "log": y.mean()}[self.link]
-        standard = (y - self._origin) / self._unit
-        self._fit = MeanRegression(
-            self._design.matrix(x), self._design.kinds, standard, self.link, x
-        )
         self._averaged = np.arange(n)
         if n > _MOST_AVERAGED:
             self._averaged = np.sort(rng.choice(n, _MOST_AVERAGED, replace=False))
+        matrix, kinds = self._design.of_covariates(n), self._design.kinds
+        self._covariates = matrix[self._averaged]
+        matrix *= self._design.of_cause(x)
+        fits = (
+            (s, MeanRegression(matrix, kinds, (y - s.origin) / s.unit, s.link, x))
+            for s in _scales(y)
+        )
+        scale, self._fit = min(fits, key=lambda each: each[0].unit * each[1].error)
+        self.link, self._origin, self._unit = scale
         self.in_time = False
         self.units = Grouping(np.arange(n) if groups is None else groups)
         if groups is None and rows != "independent":
@@ -75,9 +96,10 @@ class Response:
 
     def _at(self, value: float) -> tuple[Floats, Floats]:
         """Each averaged row's mean, and the gradient of their mean in the coefficients."""
-        matrix = self._design.matrix(np.full(len(self._averaged), value), self._averaged)
-        means = self._fit.means(matrix @ self._fit.coefficients)
-        return means * self._unit, self._fit.slopes(means) @ matrix / len(means) * self._unit
+        (factors,) = self._design.of_cause(np.array([value]))
+        means = self._fit.means(self._covariates @ (factors * self._fit.coefficients))
+        gradient = self._fit.slopes(means) @ self._covariates * factors / len(means)
+        return means * self._unit, gradient * self._unit
 
     def _estimates(self, parts: Floats, gradients: Floats, alpha: float) -> list[Estimate]:
         """Of the means of `parts`, (k, rows). Both the fit and the choice of rows are uncertain."""
@@ -125,7 +147,7 @@ class Response:
         """The difference of the two means and, for a yes or no, the ratio of the two chances."""
         (before, slope_before), (after, slope_after) = self._at(start), self._at(end)
         parts, gradients = [after - before], [slope_after - slope_before]
-        if self.link == "logit":
+        if self.binary:
             ratio = after.mean() / before.mean()
             parts.append(ratio + (after - ratio * before) / before.mean())
             gradients.append((slope_after - ratio * slope_before) / before.mean())

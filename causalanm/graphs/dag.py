@@ -1,22 +1,23 @@
 """A checked DAG, from any of the forms in which users give one."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
 from causalanm.errors import InputError
-from causalanm.graphs.formats import arrow_text, brace_text
+from causalanm.graphs.formats import arrow_text
 from causalanm.graphs.formats.listing import Edge as Edge
 from causalanm.graphs.formats.listing import Listing
+from causalanm.graphs.formats.other_tools import from_networkx
+from causalanm.graphs.formats.reading import is_a_path, parse_file, parse_text
 
 if TYPE_CHECKING:
     import networkx as nx
 
 GraphLike = Any
-"""A `networkx.DiGraph`, a list of (cause, effect) pairs, or arrow, DOT or dagitty text."""
-
-MOST_CHARACTERS = 2_000_000
+"""A `networkx.DiGraph`, a list of (cause, effect) pairs, a graph's text, or a file's path."""
 
 _EXAMPLE = "a networkx.DiGraph, a list of (cause, effect) pairs, or text such as 'a -> b; b -> c'"
 
@@ -75,30 +76,15 @@ class Dag:
         return True
 
 
-def check_length(text: str) -> None:
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"The graph's text is over the limit of {MOST_CHARACTERS:,} characters.")
-
-
-def _from_networkx(graph: "nx.DiGraph[Any]") -> Listing:
-    if not graph.is_directed():
-        raise InputError(f"The graph is undirected. Give {_EXAMPLE}.")
-    found = Listing()
-    for node, attributes in graph.nodes(data=True):
-        found.add(node, attributes)
-    for cause, effect, attributes in graph.edges(data=True):
-        found.connect(cause, "->", effect, attributes)
-    return found
-
-
 def _listing(graph: GraphLike) -> Listing | Dag:
+    if isinstance(graph, os.PathLike) or (isinstance(graph, str) and is_a_path(graph)):
+        return parse_file(graph)
     if isinstance(graph, str):
-        check_length(graph)
-        return (brace_text if brace_text.recognises(graph) else arrow_text).parse(graph)
+        return parse_text(graph)
     if isinstance(graph, Dag | Listing):
         return graph
     if hasattr(graph, "is_directed"):
-        return _from_networkx(graph)
+        return from_networkx(graph)
     # The rows of an adjacency matrix, or the keys of a mapping, could pass for edges.
     if not isinstance(graph, Iterable) or hasattr(graph, "shape") or hasattr(graph, "keys"):
         raise InputError(f"A DAG must be {_EXAMPLE}; this is a {type(graph).__name__}.")

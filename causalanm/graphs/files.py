@@ -1,13 +1,13 @@
 """Reading and writing graph files."""
 
 import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causalanm.errors import InputError, listing, reading, write_whole
-from causalanm.graphs.dag import MOST_CHARACTERS, GraphLike, as_dag, check_length
+from causalanm.errors import InputError, check_choice, listing, write_whole
+from causalanm.graphs.dag import GraphLike, as_dag
 from causalanm.graphs.formats import arrow_text, brace_text, csv_text
+from causalanm.graphs.formats.reading import parse_file
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -20,25 +20,15 @@ _WRITERS = {
     ".csv": lambda dag: csv_text.write(dag.edges, dag.nodes, dag.latent),
 }
 GRAPH_SUFFIXES = tuple(_WRITERS)
-_CODE_FENCE = re.compile(r"\s*+```\w*+[ \t]*+[\r\n](.*)```\s*+", re.DOTALL)
 
 
-def read_text(path: str | os.PathLike[str], encoding: str) -> str:
-    """A graph file's text, with its line breaks as they are, since a name may hold one."""
-    with reading(path), open(path, encoding=encoding, newline="") as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    check_length(text)
-    # Copied from a Markdown page, the fence would become a node.
-    fenced = _CODE_FENCE.fullmatch(text)
-    return fenced[1] if fenced else text
+def read_dag(
+    path: str | os.PathLike[str], *, encoding: str = "utf-8-sig", matrix_rows: str = "causes"
+) -> "nx.DiGraph[Any]":
+    """Read a DAG from arrow text, DOT, dagitty, Tetrad, bnlearn, GML or GraphML, or from a table.
 
-
-def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "nx.DiGraph[Any]":
-    """Read a DAG from arrow text, DOT or dagitty code, or from a .csv or .tsv table.
-
-    The table is an edge list with the columns cause and effect, or an adjacency matrix with named
-    columns whose rows are the causes. Undirected and partly oriented edges are errors, as are
-    selected nodes.
+    A .csv or .tsv table is an edge list with the columns cause and effect, or an adjacency matrix
+    with named columns. Undirected and partly oriented edges are errors, as are selected nodes.
 
     Parameters
     ----------
@@ -46,6 +36,8 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
         The file. Its suffix tells a table from the other forms, and its content tells those apart.
     encoding : str, default "utf-8-sig"
         The file's text encoding.
+    matrix_rows : {"causes", "effects"}, default "causes"
+        What the rows of an adjacency matrix are. In lingam's they are the effects.
 
     Returns
     -------
@@ -72,12 +64,8 @@ def read_dag(path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "n
     ...     list(read_dag(path).edges)
     [('rain', 'soil'), ('soil', 'crop')]
     """
-    text = read_text(path, encoding)
-    is_table = Path(path).suffix.lower() in (".csv", ".tsv")
-    dag = as_dag(csv_text.parse(text) if is_table else text, hidden=True)
-    if not dag.nodes:
-        raise InputError(f"{os.fspath(path)} names no nodes. Write edges as in 'a -> b; b -> c'.")
-    return dag.to_networkx()
+    check_choice("matrix_rows", matrix_rows, ("causes", "effects"))
+    return as_dag(parse_file(path, encoding, matrix_rows == "effects"), hidden=True).to_networkx()
 
 
 def write_dag(dag: GraphLike, path: str | os.PathLike[str]) -> None:

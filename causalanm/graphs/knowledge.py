@@ -10,9 +10,10 @@ from typing import Any
 
 from causalanm.errors import InputError, check_among, did_you_mean, listing
 from causalanm.graphs.dag import Dag, Edge, GraphLike, listed_graph
-from causalanm.graphs.files import read_text
+from causalanm.graphs.formats import tetrad_knowledge
 from causalanm.graphs.formats.arrow_text import write_path
 from causalanm.graphs.formats.listing import common_cause
+from causalanm.graphs.formats.reading import read_text
 from causalanm.graphs.lags import Lags
 
 _KEYS = ("required", "forbidden", "tiers", "exogenous")
@@ -82,9 +83,11 @@ class Knowledge:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> "Knowledge":
-        """Read a TOML file with any of the keys required, forbidden, tiers and exogenous."""
+        """Read a TOML file with any of the four arguments as its keys, or Tetrad's knowledge."""
+        if tetrad_knowledge.recognises(text := read_text(path, encoding)):
+            return cls(**tetrad_knowledge.parse(text))
         try:
-            content: dict[str, Any] = tomllib.loads(read_text(path, encoding))
+            content: dict[str, Any] = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(
                 f'{os.fspath(path)} is not TOML with lines such as required = "a -> b": {error}.'

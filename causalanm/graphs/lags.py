@@ -47,3 +47,18 @@ def summary_graph(dag: Dag, lags: Lags, columns: Iterable[Hashable]) -> "nx.DiGr
     graph = Dag(tuple(columns), ()).to_networkx()
     graph.add_edges_from((*edge, {"lags": sorted(own)}) for edge, own in steps.items())
     return graph
+
+
+def unrolled(dag: Dag, lags: Lags, depth: int, taken: Container[Hashable]) -> Dag:
+    """`dag` with its edges repeated at so many earlier times. The columns' names are `taken`."""
+
+    def earlier(node: Hashable, steps: int) -> Hashable:
+        column, own = lags.get(node, Lag(node, 0))
+        return Lag(column, own + steps).name(taken) if steps else node
+
+    times = range(depth + 1)
+    nodes = dict.fromkeys(earlier(node, k) for k in times for node in dag.nodes)
+    edges = dict.fromkeys((earlier(a, k), earlier(b, k)) for k in times for a, b in dag.edges)
+    return Dag(
+        tuple(nodes), tuple(edges), frozenset(earlier(n, k) for k in times for n in dag.latent)
+    )

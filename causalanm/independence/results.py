@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from causalanm.compute.arrays import Floats
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.independence import independence_report
-from causalanm.reporting.text import as_text
 from causalanm.resampling.verdicts import (
     Conclusion,
     finite_or_none,
@@ -70,5 +70,10 @@ class IndependenceResult(Conclusion):
             "strongest_pair": self.strongest_pair and plain_names(self.strongest_pair),
         }
 
-    def __repr__(self) -> str:
-        return as_text(independence_report(self))
+    def blocks(self) -> list[Block]:
+        return independence_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import independence_page
+
+        return independence_page(self)

@@ -18,8 +18,8 @@ from causalanm.independence.nulls.moments import sparseness
 from causalanm.independence.nulls.resampled import Reordering
 from causalanm.independence.nulls.subset_tests import SubsetTests, judge_subsets, search_subsets
 from causalanm.independence.statistics.interactions import LARGEST_SUBSET
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.independence import subsets_report
-from causalanm.reporting.text import as_text
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.row_plan import Schemes
 from causalanm.resampling.verdicts import (
@@ -83,8 +83,13 @@ class DependentSubsets(Conclusion):
 
         return plot_subsets(self)
 
-    def __repr__(self) -> str:
-        return as_text(subsets_report(self))
+    def blocks(self) -> list[Block]:
+        return subsets_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import subsets_page
+
+        return subsets_page(self)
 
 
 def _sizes(d: int, max_size: int | None) -> range:
@@ -211,6 +216,7 @@ def dependent_subsets(
         alpha=plan.alpha,
         n_rows=variables[0].n,
         n_resamples=plan.n_resamples if permuted else 0,
+        seed=plan.rng,
         variables=tuple(position),
         max_size=sizes[-1],
         method="permutation" if permuted else "eigenvalue",

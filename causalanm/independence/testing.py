@@ -202,6 +202,7 @@ def independence_test(
         alpha=plan.alpha,
         n_rows=null.n_rows,
         n_resamples=plan.n_resamples if resampled else 0,
+        seed=plan.rng,
         variables=names,
         critical_value=outcome.critical_value(plan.alpha),
         method=choice.method,

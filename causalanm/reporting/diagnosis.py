@@ -157,4 +157,9 @@ def diagnosis_report(diagnosis: "Diagnosis") -> list[Block]:
             "other. A weak effect can go unseen, so keep any that you have reason to expect."
         )
     closing = " ".join(advice) or "No edge of the DAG was found needless."
-    return [*_faults(diagnosis), *needless, Figure(diagnosis.plot), Paragraph(closing)]
+    return [
+        *_faults(diagnosis),
+        *needless,
+        Figure(diagnosis.plot),
+        Paragraph(closing, role="advice"),
+    ]

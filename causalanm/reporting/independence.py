@@ -47,8 +47,8 @@ def independence_report(result: "IndependenceResult") -> list[Block]:
     method = f"Method: {TEST_NAMES[result.test]} on {result.n_rows:,} rows, {null}."
     blocks: list[Block] = [
         Paragraph(f"Hypothesis: {', '.join(map(str, result.variables))} are jointly independent."),
-        Paragraph(method, attached=True),
-        Paragraph(headline(result), attached=True),
+        Paragraph(method, attached=True, role="method"),
+        Paragraph(headline(result), attached=True, role="finding"),
     ]
     if len(result.steps) > 1:
         steps = [[f"p = {format_pvalue(step.pvalue)}", step.label] for step in result.steps]

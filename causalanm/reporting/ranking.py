@@ -169,7 +169,7 @@ def ranking_report(ranking: "Ranking") -> list[Block]:
     nodes = ", ".join(map(quote, ranking.best_row.graph.observed))
     return [
         Paragraph(f"{len(ranking.rows):,} DAGs on {nodes}, ranked on {ranking.n_rows:,} rows."),
-        Paragraph(joint_method(ranking), attached=True),
+        Paragraph(joint_method(ranking), attached=True, role="method"),
         *_table_and_key(ranking),
         Figure(ranking.plot),
         *_finding(ranking),

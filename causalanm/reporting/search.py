@@ -150,14 +150,18 @@ def discovery_report(result: "Discovery") -> list[Block]:
     title = Paragraph(
         f"{n_edges} {'edge' if n_edges == 1 else 'edges'} among {n_columns} "
         f"{'variable' if n_columns == 1 else 'variables'}{lags}, found on {result.n_rows:,} rows "
-        f"by {_METHODS[result.method]}."
+        f"by {_METHODS[result.method]}.",
+        role="finding",
     )
     blocks: list[Block] = [title, _edge_table(result), *_key(result), Figure(result.plot)]
     blocks += target_blocks(result.environments, result.changes)
     if result.verification:
         if result.verification.noise == "auto":
             blocks += fitted_blocks(result.verification.model)
-        blocks += [Paragraph(result.verification.headline), *answers(result.verification)]
+        blocks += [
+            Paragraph(result.verification.headline, role="finding"),
+            *answers(result.verification),
+        ]
     return [*blocks, *closing(result.all_notes, _discovery_advice(result))]
 
 

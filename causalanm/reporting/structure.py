@@ -39,6 +39,7 @@ def _method(result: "ConditionalResult | StructureCheck") -> Paragraph:
         f"Method: {TEST_NAMES[result.test]}, on {result.n_rows:,} rows, with "
         f"{result.n_resamples:,} resamples.",
         attached=True,
+        role="method",
     )
 
 
@@ -60,7 +61,7 @@ def conditional_report(result: "ConditionalResult") -> list[Block]:
     return [
         Paragraph(f"Hypothesis: {pair} are independent{_given(result)}."),
         _method(result),
-        Paragraph(headline(result), attached=True),
+        Paragraph(headline(result), attached=True, role="finding"),
         *closing(result.notes, _conditional_advice(result)),
     ]
 
@@ -117,7 +118,7 @@ def structure_report(check: "StructureCheck") -> list[Block]:
     return [
         dag_line(check.graph),
         _method(check),
-        Paragraph(headline(check), attached=True),
+        Paragraph(headline(check), attached=True, role="finding"),
         table,
         *([allowance] if n_statements > 1 else []),
         Figure(check.plot),

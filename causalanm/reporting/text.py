@@ -11,7 +11,8 @@ _INDENT, _GAP = "    ", "  "
 
 def _paragraph(paragraph: Paragraph) -> str:
     """Wrapped, with names and arrows left whole."""
-    text = paragraph.text.replace(" -> ", f"{NO_BREAK}->{NO_BREAK}")
+    text = f"Note: {paragraph.text}" if paragraph.role == "note" else paragraph.text
+    text = text.replace(" -> ", f"{NO_BREAK}->{NO_BREAK}")
     lines = textwrap.fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False)
     return lines.replace(NO_BREAK, " ")
 

@@ -160,8 +160,8 @@ def answers(result: "Verification") -> list[Block]:
     if result.noise != "auto":
         return []
     return [
-        Paragraph(f"Is an edge missing? {_missing_edge(result)}"),
-        Paragraph(f"Are the arrows the right way round? {_arrows(result)}"),
+        Paragraph(f"Is an edge missing? {_missing_edge(result)}", role="finding"),
+        Paragraph(f"Are the arrows the right way round? {_arrows(result)}", role="finding"),
     ]
 
 
@@ -170,8 +170,8 @@ def verification_report(result: "Verification") -> list[Block]:
     return [
         dag_line(result.graph),
         Paragraph(size, attached=True),
-        Paragraph(joint_method(result), attached=True),
-        Paragraph(verification_headline(result), attached=True),
+        Paragraph(joint_method(result), attached=True, role="method"),
+        Paragraph(verification_headline(result), attached=True, role="finding"),
         *answers(result),
         *target_blocks(result.model.nodes.environments, result.model.changes),
         *(fitted_blocks(result.model) if result.noise == "auto" else ()),

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import cast
 
 import numpy as np
 
@@ -40,6 +41,8 @@ class Plan:
     alpha: float
     seed: int
     workers: int
+    rng: int | None = None
+    """The `rng` that repeats the result, unless the user gave a generator."""
 
     @classmethod
     def checked(cls, n_resamples: int, alpha: float, rng: Seed, workers: int) -> "Plan":
@@ -54,8 +57,10 @@ class Plan:
                 f"{option('alpha')} must be at least {_SMALLEST_ALPHA:g}, not {alpha!r}."
             )
         check_whole("n_resamples", n_resamples, 1, MOST_RESAMPLES)
-        seed = int(generator(rng).integers(2**63))
-        return cls(int(n_resamples), float(alpha), seed, count_workers(workers))
+        rng = int(generator(None).integers(10**9)) if rng is None else rng
+        seed, whole = int(generator(rng).integers(2**63)), isinstance(rng, int | np.integer)
+        repeat = int(cast(int, rng)) if whole else None
+        return cls(int(n_resamples), float(alpha), seed, count_workers(workers), repeat)
 
     def require_reach(self, n_comparisons: int = 1) -> None:
         """Refuse a plan under which no data could ever be rejected."""

@@ -18,7 +18,7 @@ from causalanm.resampling.row_plan import RowPlan, Schemes
 from causalanm.resampling.schemes import PERMUTATIONS, SHIFTS, Scheme
 from causalanm.resampling.serial import Serial
 
-_ROWS = ("auto", "independent", "series")
+ROWS = ("auto", "independent", "series")
 # With fewer rows, nearly every hypothesis passes that is tested on a fit's residuals.
 ROWS_FOR_A_FIT = 30
 
@@ -109,7 +109,7 @@ class RowModel:
         In a `lagged` panel, a group's own level links each node to the lags. Long groups are tested
         within. Short ones only trade places, and the fits must allow for their levels.
         """
-        check_choice("rows", rows, _ROWS)
+        check_choice("rows", rows, ROWS)
         self._rows, self._n, self._alpha, self._enough = rows, n, alpha, enough
         self.groups = None if groups is None else Grouping(groups)
         self._whole: Grouping | None = None

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from causalanm.reporting.result import Result
+
 Verdict = Literal["rejected", "not rejected", "inconclusive"]
 
 
@@ -22,7 +24,7 @@ def finite_or_none(value: float | None) -> float | None:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Conclusion:
+class Conclusion(Result):
     """The outcome of a test.
 
     Attributes
@@ -37,6 +39,8 @@ class Conclusion:
         The test that ran.
     n_resamples : int
         The number of draws behind the p-value.
+    seed : int or None
+        The `rng` that repeats this result; None if that was a generator.
     """
 
     statistic: float
@@ -47,6 +51,7 @@ class Conclusion:
     alpha: float
     n_rows: int
     n_resamples: int
+    seed: int | None
 
     @property
     def rejected(self) -> bool:
@@ -65,4 +70,5 @@ class Conclusion:
             "alpha": self.alpha,
             "n_rows": self.n_rows,
             "n_resamples": self.n_resamples,
+            "seed": self.seed,
         }

@@ -10,9 +10,11 @@ import pandas as pd
 from causalanm.graphs.dag import Dag, Edge
 from causalanm.graphs.lags import Lags, summary_graph
 from causalanm.graphs.separation import latent_projection
+from causalanm.model.structural import StructuralModel
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.notes import further_targets
+from causalanm.reporting.result import Result
 from causalanm.reporting.search import discovery_report
-from causalanm.reporting.text import as_text
 from causalanm.search.findings import EdgeFinding, Findings
 from causalanm.tables.columns import plain_changes, plain_names
 from causalanm.tables.environments import Environments
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Discovery:
+class Discovery(Result):
     """Outcome of `discover` or `resit`.
 
     Attributes
@@ -43,6 +45,7 @@ class Discovery:
     n_rows: int
     lags: int
     hidden: bool
+    seed: int | None
     notes: tuple[str, ...]
     verification: Verification | None
     stability: Mapping[Edge, float]
@@ -56,6 +59,12 @@ class Discovery:
         A lag is a node such as "x[t-1]", and each hidden cause a node with `latent=True`.
         """
         return self.graph.to_networkx()
+
+    @cached_property
+    def model(self) -> StructuralModel:
+        """The DAG with the mechanism that was fitted to each node."""
+        checked = self.verification
+        return checked.model if checked else StructuralModel(self.graph, self._findings.fits)
 
     @property
     def lagged_nodes(self) -> Lags:
@@ -182,5 +191,10 @@ class Discovery:
 
         return plot_discovery(self)
 
-    def __repr__(self) -> str:
-        return as_text(discovery_report(self))
+    def blocks(self) -> list[Block]:
+        return discovery_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import discovery_page
+
+        return discovery_page(self)

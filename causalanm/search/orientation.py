@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causalanm.reporting.blocks import Block, Page
+from causalanm.reporting.result import Result
 from causalanm.reporting.search import orientation_report
-from causalanm.reporting.text import as_text
 from causalanm.tables.columns import plain_names
 from causalanm.verification.verify import Verification
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Orientation:
+class Orientation(Result):
     """Outcome of `orient`.
 
     Attributes
@@ -84,5 +85,10 @@ class Orientation:
 
         return plot_orientation(self)
 
-    def __repr__(self) -> str:
-        return as_text(orientation_report(self))
+    def blocks(self) -> list[Block]:
+        return orientation_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import orientation_page
+
+        return orientation_page(self)

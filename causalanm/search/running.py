@@ -207,6 +207,7 @@ def run(table: Table, options: Options, knowledge: Knowledge | None, request: Re
         method=request.method if scored is None else "exact" if scored.exact else "local",
         n_rows=len(nodes.rows),
         lags=int(request.lags),
+        seed=plan.rng,
         hidden=bool(request.hidden),
         notes=_notes(fits, found, row_plan),
         verification=checked,

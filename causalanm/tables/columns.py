@@ -35,6 +35,7 @@ Labels = Any
 """The same for each row's environment, or its time."""
 
 
+_FEW_GAPS = 0.05
 _ROLES = {
     "groups": "labels the groups",
     "environments": "labels the environments",
@@ -176,9 +177,11 @@ class Table:
         selection = lagged(selection, self._timeline(selection), wanted, fewest_rows, window)
         return selection if self._missing == "available" else complete_rows(selection, fewest_rows)
 
-    def has_gaps(self, name: Hashable) -> bool:
-        lag = self.lags_among([name]).get(name, Lag(name, 0))
-        return bool(is_missing(name, _as_frame(name, self._raw[lag.column])[0]).any())
+    def loses_rows_to(self, name: Hashable) -> bool:
+        """Whether gaps are to be spared, and this column or lag has more than a few."""
+        column = self.lags_among([name]).get(name, Lag(name, 0)).column
+        spared = self._missing == "available"
+        return spared and is_missing(name, _as_frame(name, self._raw[column])[0]).mean() > _FEW_GAPS
 
     def _key(self, role: str) -> "pd.Series[Any]":
         return _as_frame(*self._keys[role])[0]

@@ -10,13 +10,10 @@ import numpy as np
 from causalanm.compute.limits import MOST_SIGN_FLIPS, most_statements
 from causalanm.compute.threads import Progress
 from causalanm.graphs.dag import Dag
-from causalanm.graphs.lags import summary_graph
 from causalanm.graphs.separation import implied_independences
 from causalanm.independence.conditional.statements import Statement, StatementTester
 from causalanm.reporting.notes import TOO_MANY_STATEMENTS, rows_by_statement
-from causalanm.resampling.groups import Grouping
 from causalanm.resampling.plan import Plan, fewest_resamples
-from causalanm.resampling.rows import are_long
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.structure_check import Implication, StructureCheck
 
@@ -26,38 +23,18 @@ _FIRST_SHARE, SECOND_SHARE = 0.8, 0.2
 _MOST_TRIPLES = 2000
 
 
-def _echoes(nodes: Nodes, dag: Dag) -> set[tuple[int, int]]:
-    """In a short panel, pairs that a group's own level links: a node, and whatever it drives."""
-    if not nodes.levels or nodes.groups is None or are_long(Grouping(nodes.groups)):
-        return set()
-    import networkx as nx
-
-    summary = summary_graph(dag, nodes.lags, nodes.names[: nodes.n_free])
-    columns = [nodes.lags[n].column if n in nodes.lags else n for n in nodes.table_order]
-    pairs = set()
-    for node, name in enumerate(nodes.names[: nodes.n_free]):
-        driven = {name, *nx.descendants(summary, name)}
-        others = (
-            nodes.position[n]
-            for n, c in zip(nodes.table_order, columns, strict=True)
-            if c in driven
-        )
-        pairs |= {pair for other in others for pair in ((node, other), (other, node))}
-    return pairs
-
-
 def _implied(nodes: Nodes, dag: Dag) -> Iterator[Statement]:
     parents = [own for _, own in nodes.families(dag)]
     implied = starmap(
         Statement, implied_independences(parents, nodes.confounded(dag), nodes.n_free)
     )
-    indicators, echoes = set(nodes.indicators), _echoes(nodes, dag)
+    indicators = set(nodes.indicators)
 
     def is_claimed(statement: Statement) -> bool:
         """Changes that were found are no claim, and all indicators but one fix the last."""
         if statement.y in indicators and nodes.targets_are_named:
             return len(indicators.difference(statement.given)) > 1 or len(indicators) == 1
-        return statement.y < len(nodes.table_order) and (statement.x, statement.y) not in echoes
+        return statement.y < len(nodes.table_order)
 
     return filter(is_claimed, implied)
 
@@ -111,6 +88,7 @@ def checked(
         alpha=alpha,
         n_rows=len(nodes.rows),
         n_resamples=len(findings.largest),
+        seed=tester.plan.rng,
         graph=dag,
         statements=found,
     )

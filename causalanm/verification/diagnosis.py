@@ -8,8 +8,9 @@ import pandas as pd
 
 from causalanm.graphs.changes import Change
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.diagnosis import diagnosis_report
-from causalanm.reporting.text import as_text
+from causalanm.reporting.result import Result
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_names
 from causalanm.verification.judge import Reason, Ruling
@@ -68,7 +69,7 @@ class Edit:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Diagnosis:
+class Diagnosis(Result):
     """Outcome of `Verification.diagnose`.
 
     Attributes
@@ -134,5 +135,10 @@ class Diagnosis:
 
         return plot_diagnosis(self)
 
-    def __repr__(self) -> str:
-        return as_text(diagnosis_report(self))
+    def blocks(self) -> list[Block]:
+        return diagnosis_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import diagnosis_page
+
+        return diagnosis_page(self)

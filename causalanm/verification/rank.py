@@ -161,6 +161,7 @@ def _ranked(
         alpha=plan.alpha,
         n_rows=n_rows,
         n_resamples=plan.n_resamples,
+        seed=plan.rng,
         exhaustive=exhaustive,
         _fits=fits,
     )

@@ -12,8 +12,9 @@ from causalanm.graphs.separation import latent_projection
 from causalanm.independence.nulls.outcomes import Evidence
 from causalanm.model.fits import FitCache
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.ranking import ranking_report
-from causalanm.reporting.text import as_text
+from causalanm.reporting.result import Result
 from causalanm.reporting.wording import edge_text
 from causalanm.resampling.verdicts import Verdict
 from causalanm.tables.columns import plain_changes, plain_names
@@ -73,7 +74,7 @@ class RankedDag:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Ranking:
+class Ranking(Result):
     """Outcome of `rank_dags`: `rows` has one entry per DAG.
 
     First come those that pass, then inconclusive ones, then those that lose to a rival, and last
@@ -94,6 +95,7 @@ class Ranking:
     alpha: float
     n_rows: int
     n_resamples: int
+    seed: int | None
     exhaustive: bool
     """Whether every DAG on the nodes was ranked, and not a given list."""
     _fits: FitCache
@@ -184,5 +186,10 @@ class Ranking:
             leaders[-1] = (self.rows.index(self.best_row) + 1, self.best_row)
         return leaders
 
-    def __repr__(self) -> str:
-        return as_text(ranking_report(self))
+    def blocks(self) -> list[Block]:
+        return ranking_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import ranking_page
+
+        return ranking_page(self)

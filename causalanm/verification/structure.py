@@ -40,7 +40,7 @@ def check_structure(
     ----------
     data : DataFrame, 2-D array or mapping of name to column
         Observations in rows. Columns that `dag` does not name are not used.
-    dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+    dag : DiGraph, list of (cause, effect) pairs, text such as "a -> b; b -> c", or a file's path
         It may have hidden causes: `a <-> b`, or nodes that are marked as latent.
     missing, rows, groups, time, environments, targets, n_resamples, alpha, rng, workers, progress
         As in `verify_dag`.

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from causalanm.graphs.dag import Dag, Edge
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.structure import structure_report
-from causalanm.reporting.text import as_text
 from causalanm.resampling.verdicts import Conclusion, verdict_of
 from causalanm.tables.columns import plain_names
 
@@ -85,5 +85,10 @@ class StructureCheck(Conclusion):
 
         return plot_structure(self)
 
-    def __repr__(self) -> str:
-        return as_text(structure_report(self))
+    def blocks(self) -> list[Block]:
+        return structure_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import structure_page
+
+        return structure_page(self)

@@ -16,8 +16,8 @@ from causalanm.graphs.separation import latent_projection
 from causalanm.independence.procedures import resolve_test
 from causalanm.model.node_model import NodeModel
 from causalanm.model.structural import StructuralModel
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.notes import NAMED_LAGS, lag_hint
-from causalanm.reporting.text import as_text
 from causalanm.reporting.verification import verification_headline, verification_report
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
@@ -158,8 +158,13 @@ class Verification(Conclusion):
         """The verdict in one line."""
         return verification_headline(self)
 
-    def __repr__(self) -> str:
-        return as_text(verification_report(self))
+    def blocks(self) -> list[Block]:
+        return verification_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import verification_page
+
+        return verification_page(self)
 
 
 def verify_dag(
@@ -197,7 +202,7 @@ def verify_dag(
     ----------
     data : DataFrame, 2-D array or mapping of name to column
         Observations in rows. Columns that `dag` does not name are not used.
-    dag : DiGraph, list of (cause, effect) pairs, or text such as "a -> b; b -> c"
+    dag : DiGraph, list of (cause, effect) pairs, text such as "a -> b; b -> c", or a file's path
         An empty list is the DAG without edges on all the columns. It may have hidden causes:
         `a <-> b`, or nodes that are marked as latent. `x[t-1] -> y` is an effect of the row before.
     knowledge : Knowledge, optional
@@ -278,11 +283,20 @@ def verify_dag(
     )
     table = Table(data, missing, groups, time, environments, targets, may_keep_gaps=True)
     graph = dag_on(table, dag)
+    return verdict_on(judge_on(table, graph, knowledge, options), graph, progress)
+
+
+def judge_on(table: Table, graph: Dag, knowledge: Knowledge | None, options: Options) -> Judge:
+    """The judge of a DAG that the user drew, once all the input is checked."""
     used, links = set(graph.observed if graph.nodes else table.names), latent_projection(graph)
-    check_fits(table.n_rows, len(used), len(links.edges), len(used) if test == "pairwise" else 0)
+    check_fits(table.n_rows, len(used), len(links.edges), len(used) * (options.test == "pairwise"))
     known = knowledge_on(table, knowledge).among(used).in_time(table.lags_among(used))
     known.check(*links)
-    judge = Judge(options.fits(options.nodes(table, used)), options, known)
+    return Judge(options.fits(options.nodes(table, used)), options, known)
+
+
+def verdict_on(judge: Judge, graph: Dag, progress: bool) -> Verification:
+    """With the cautions that a DAG from a search does not need."""
     result = verify_with(judge, graph, progress)
     return replace(result, notes=(*result.notes, NAMED_LAGS)) if judge.fits.nodes.lags else result
 
@@ -306,6 +320,7 @@ def verify_with(judge: Judge, dag: Dag, progress: bool) -> Verification:
         alpha=options.plan.alpha,
         n_rows=len(nodes.rows),
         n_resamples=joint.n_resamples,
+        seed=options.plan.rng,
         null=options.null,
         regressor=fits.regressor.name,
         noise=options.noise,

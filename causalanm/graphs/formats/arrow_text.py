@@ -32,6 +32,14 @@ _TOKEN = re.compile(
       | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
+_WORD, _LONE_NAME = (
+    re.compile(r"[^\s,|:=~<>\[\]]+"),
+    re.compile(r"[^\s,|:=~<>]+( [^\s,|:=~<>]+){0,3}"),
+)
+# An item of a list, a measurement, a sentence, and Mermaid's heading and labels.
+_NO_NAME = re.compile(
+    r"(\d+[.)]|[-*•])\s.*|[-+]?\d*\.\d+|(\S+\s+){8}.*|(graph|flowchart) (TD|TB|BT|LR|RL)|\|.*"
+)
 
 
 def has_arrow(text: str) -> bool:
@@ -55,6 +63,23 @@ def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
             tokens.append(("name", re.sub(r"\\(.)", r"\1", match[kind], flags=re.DOTALL)))
         elif kind != "skip":
             tokens.append(("name" if kind == "bare" else kind, match[0].strip()))
+
+
+def unlike_a_graph(text: str) -> str | None:
+    """The first statement that looks like prose, data or another format."""
+    statements = list(_statements(text))
+    linked = {v for _, tokens in statements if len(tokens) > 2 for _, v in tokens}
+    for source, tokens in statements:
+        names = [value for kind, value in tokens if kind == "name" and '"' not in source]
+        if any(kind == "stray" for kind, _ in tokens) and not linked:
+            return source
+        if len(tokens) == 1 and names and names[0] not in linked:
+            plausible = _LONE_NAME if linked else _WORD
+            if not plausible.fullmatch(source) or _NO_NAME.fullmatch(source):
+                return source
+        elif any(_NO_NAME.fullmatch(name) for name in names):
+            return source
+    return None
 
 
 def parse(text: str) -> Listing:

@@ -189,7 +189,8 @@ def parse(text: str) -> Listing:
             "for hidden variables that it does not show. If they are direct causes, write dag in "
             f"place of {parser.keyword}."
         )
-    return parser.listing
+    labels = {node: attributes.get("label", "") for node, attributes in parser.nodes.items()}
+    return parser.listing.by_labels(labels, numbered=r"\d+")
 
 
 def write(

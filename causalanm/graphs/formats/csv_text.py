@@ -1,4 +1,4 @@
-"""Graphs as tables: an edge list, or an adjacency matrix whose rows are the causes."""
+"""Graphs as tables: an edge list, or an adjacency matrix."""
 
 import csv
 import io
@@ -15,6 +15,7 @@ Rows = list[list[str]]
 
 _HEADINGS = [("cause", "effect"), ("from", "to"), ("source", "target"), ("parent", "child")]
 _MOST_TITLE_ROWS = 20
+_END_MARKS = {-1.0: "--", 1.0: "<>", 2.0: "oo"}
 _ENTRIES = {"": 0.0, "-": 0.0, "false": 0.0, "true": 1.0, "x": 1.0}
 # A spreadsheet would run such a name as a formula, or trim it. After an apostrophe it is text.
 _FRAGILE = re.compile(r"\A(?:[-=+@'\s]|\Z)|\s\Z")
@@ -51,16 +52,30 @@ def _is_backward_arrow(cell: str) -> bool:
     return edge_kind(cell) == "reversed" and not cell.isalpha()
 
 
-def _is_edge(cell: str, cause: str, effect: str) -> bool:
+def _entry(cell: str, row: str, column: str) -> float:
     word = cell.strip().lower()
     if word in _ENTRIES:
-        return bool(_ENTRIES[word])
+        return _ENTRIES[word]
     if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", word):
-        raise InputError(f"The entry for {cause!r} to {effect!r} is {cell!r}. Write 1 or 0.")
-    return bool(float(word.replace(",", ".")))
+        raise InputError(f"The entry for {row!r} to {column!r} is {cell!r}. Write 1 or 0.")
+    return float(word.replace(",", "."))
 
 
-def _adjacency(header: list[str], rows: Rows) -> Listing:
+def _by_end_marks(names: list[str], entries: dict[tuple[str, str], float]) -> Listing | None:
+    """In causal-learn's matrices, an entry is the mark at the row's end of the edge."""
+    marks = set(entries.values())
+    if not (
+        marks - {1.0} and marks <= _END_MARKS.keys() and all(e[::-1] in entries for e in entries)
+    ):
+        return None
+    found = Listing(list(names))
+    for left, right in (pair for pair in entries if pair[0] <= pair[1]):
+        tail, head = _END_MARKS[entries[left, right]][0], _END_MARKS[entries[right, left]][1]
+        found.connect(left, f"{tail}-{head}", right)
+    return found
+
+
+def _adjacency(header: list[str], rows: Rows, rows_are_effects: bool) -> Listing:
     names = list(map(_name, header[-len(rows) :]))
     if len(set(names)) < len(names):
         raise InputError(f"The adjacency matrix must name each node once: {listing(names)}.")
@@ -72,12 +87,15 @@ def _adjacency(header: list[str], rows: Rows) -> Listing:
                 f"The adjacency matrix has the rows {listing(causes)} but the columns "
                 f"{listing(names)}. For an edge list, name the columns cause and effect."
             )
-    edges = {
-        (cause, effect): None
-        for cause, row in zip(causes, rows, strict=True)
-        for effect, cell in zip(names, row, strict=True)
-        if _is_edge(cell, cause, effect)
+    entries = {
+        (first, second): entry
+        for first, row in zip(causes, rows, strict=True)
+        for second, cell in zip(names, row, strict=True)
+        if (entry := _entry(cell, first, second))
     }
+    if marked := _by_end_marks(names, entries):
+        return marked
+    edges = dict.fromkeys((b, a) if rows_are_effects else (a, b) for a, b in entries)
     for cause, effect in edges:
         if cause != effect and (effect, cause) in edges:
             refuse_edge("undirected", f"{quote(cause)} -- {quote(effect)}")
@@ -108,7 +126,7 @@ def _is_square(header: list[str], rows: Rows) -> bool:
     return len(rows) > 1 and sorted(row[0] for row in rows) == sorted(header[1:])
 
 
-def parse(text: str) -> Listing:
+def parse(text: str, rows_are_effects: bool = False) -> Listing:
     """The nodes and the edges in the table."""
     tables = []
     for separator in ",;\t":
@@ -120,7 +138,7 @@ def parse(text: str) -> Listing:
     header, *rows = max(tables, key=lambda table: len(table and table[0]), default=[]) or [[]]
     widths = {len(row) for row in rows}
     if len(widths) == 1 and len(rows) <= len(header) <= min(widths) <= len(rows) + 1:
-        return _adjacency(header, rows)
+        return _adjacency(header, rows, rows_are_effects)
     raise InputError(
         "A graph in a table must be an edge list with the columns cause and effect (or from and "
         "to), or a square adjacency matrix with a named column for each node."

@@ -1,5 +1,6 @@
 """A graph as the readers collect it and the writers lay it out. `a <-> b` is a latent node."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,6 +29,20 @@ class Listing:
         self.nodes.append(node)
         if attributes and is_latent(node, attributes):
             self.latent.add(node)
+
+    def by_labels(self, labels: Mapping[Any, Any], numbered: str) -> "Listing":
+        """Renamed, if all nodes are `numbered` and each has a label of its own."""
+        names = {node: str(label) for node, label in labels.items()}
+        distinct = len(set(names.values()) - {"", "\\N"}) == len(names)
+        if not distinct or not all(re.fullmatch(numbered, str(node)) for node in names):
+            return self
+        found = Listing([names[node] for node in self.nodes])
+        pairs = Written.of([*self.nodes, *self.latent - names.keys()], self.edges, self.latent)
+        found.latent = {names[node] for node in pairs.latent}
+        found.edges = [(names[cause], names[effect]) for cause, effect in pairs.edges]
+        for left, right in pairs.confounded:
+            found.connect(names[left], "<->", names[right])
+        return found
 
     def connect(
         self,

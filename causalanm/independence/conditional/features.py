@@ -94,6 +94,9 @@ class Columns:
         self.nodes, self.n = nodes, len(nodes.rows)
         self._functions: dict[tuple[int, int], Floats] = {}
         self._scales: dict[int, Floats] = {}
+        panel = nodes.groups if nodes.lagged else None
+        self.least_blur = 0.0 if panel is None else len(np.unique(panel)) / self.n
+        """A group's level is known only as well as its rows tell, and the rest links the lags."""
 
     def functions(self, node: int, count: int) -> Floats:
         if (node, count) not in self._functions:
@@ -195,6 +198,7 @@ class Conditioning:
 
     def features(self, node: int) -> Features:
         raw, weights, blur = self._raw_features(node)
+        blur = max(blur, self._columns.least_blur)
         return replace(Features.of(self._projection.residuals(raw), weights), blur=blur)
 
     def modified(self, plain: Features, *, closely: bool) -> Features:

@@ -178,7 +178,7 @@ class StatementTester:
         remember: bool = False,
     ) -> None:
         plan.require_reach()
-        self.nodes, self._plan, self._columns = nodes, plan, Columns(nodes)
+        self.nodes, self.plan, self._columns = nodes, plan, Columns(nodes)
         self._room = _MOST_REMEMBERED // plan.n_resamples if remember else 0
         self._remembered: dict[tuple[Scheme, Statement], _Measured] = {}
         self._layouts: dict[Scheme, tuple[Layout, NDArray[np.float32]]] = {}
@@ -195,8 +195,8 @@ class StatementTester:
     def _layout_and_signs(self, scheme: Scheme) -> tuple[Layout, NDArray[np.float32]]:
         if scheme not in self._layouts:
             n_units = len((layout := Layout.of(scheme, self.nodes)).units.sizes)
-            resamples, even = range(self._plan.n_resamples), n_units + n_units % 2
-            drawn = bootstraps(self._plan.seed, resamples, range(1), even)[:, 0, :n_units]
+            resamples, even = range(self.plan.n_resamples), n_units + n_units % 2
+            drawn = bootstraps(self.plan.seed, resamples, range(1), even)[:, 0, :n_units]
             self._layouts[scheme] = layout, (drawn & 1).astype(np.float32) * 2 - 1
         return self._layouts[scheme]
 
@@ -230,7 +230,7 @@ class StatementTester:
             yield list(known), _summed(known.values())
         if jobs := [[statements[place] for place in places] for places in families.values()]:
             self._layout_and_signs(scheme)
-            workers = affordable_workers(self._plan.workers, _CELLS_PER_ROW * len(self.nodes.rows))
+            workers = affordable_workers(self.plan.workers, _CELLS_PER_ROW * len(self.nodes.rows))
             results = map_threads(partial(self._measured, scheme), jobs, workers, progress)
             yield from zip(families.values(), results, strict=True)
 
@@ -238,7 +238,7 @@ class StatementTester:
         self, statements: Sequence[Statement], schemes: Schemes, progress: Progress | None = None
     ) -> Findings:
         """Each statement under the scheme that speaks most against it."""
-        best, largest = np.zeros((4, len(statements))), np.full(self._plan.n_resamples, -np.inf)
+        best, largest = np.zeros((4, len(statements))), np.full(self.plan.n_resamples, -np.inf)
         best[0] = best[3] = -np.inf
         for scheme in schemes:
             for places, (values, draws) in self._under(scheme, statements, progress):
@@ -263,7 +263,7 @@ class StatementTester:
     def _check_size(self, statements: Collection[Statement]) -> None:
         widths = [coding.n_features for coding in self.nodes.codings]
         widest = max((sum(widths[node] for node in each.given) for each in statements), default=0)
-        check_statements(len(self.nodes.rows), len(statements), widest, self._plan.n_resamples)
+        check_statements(len(self.nodes.rows), len(statements), widest, self.plan.n_resamples)
 
     def judged(
         self, statements: Sequence[Statement], alpha: float, progress: Progress | None = None

@@ -7,8 +7,8 @@ from typing import Any
 from causalanm.compute.threads import serial_blas
 from causalanm.errors import InputError
 from causalanm.independence.conditional.statements import Statement, StatementTester
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.structure import conditional_report
-from causalanm.reporting.text import as_text
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.verdicts import Conclusion
 from causalanm.tables.columns import Data, Groups, Labels, Table, plain_names
@@ -39,8 +39,13 @@ class ConditionalResult(Conclusion):
             | {"given": plain_names(self.given), "strength": self.strength}
         )
 
-    def __repr__(self) -> str:
-        return as_text(conditional_report(self))
+    def blocks(self) -> list[Block]:
+        return conditional_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import conditional_page
+
+        return conditional_page(self)
 
 
 def conditional_independence_test(
@@ -129,6 +134,7 @@ def conditional_independence_test(
         alpha=plan.alpha,
         n_rows=len(nodes.rows),
         n_resamples=plan.n_resamples,
+        seed=plan.rng,
         x=x,
         y=y,
         given=tuple(others),

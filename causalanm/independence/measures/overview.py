@@ -1,6 +1,6 @@
 """Every measure of dependence on one table, side by side."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,18 +18,21 @@ from causalanm.independence.measures.kernel_measures import (
     dhsic_of,
 )
 from causalanm.independence.statistics.copula import BANDWIDTHS, Ranks, Sigma
+from causalanm.reporting.blocks import Block, Page
 from causalanm.reporting.independence import measures_report
-from causalanm.reporting.text import as_text
+from causalanm.reporting.result import Result
 from causalanm.resampling.plan import Seed, generator
 from causalanm.tables.columns import Data, Table
 
 
 @dataclass(frozen=True, repr=False)
-class DependenceMeasures:
+class DependenceMeasures(Result):
     """Outcome of `dependence_measures`. `notes` says why any measure is left out."""
 
     values: Mapping[str, float]
     notes: tuple[str, ...]
+    variables: tuple[Hashable, ...]
+    n_rows: int
 
     def to_frame(self) -> pd.DataFrame:
         """A row per measure."""
@@ -39,8 +42,13 @@ class DependenceMeasures:
         """The result as plain values that strict JSON can hold."""
         return {"values": dict(self.values), "notes": list(self.notes)}
 
-    def __repr__(self) -> str:
-        return as_text(measures_report(self))
+    def blocks(self) -> list[Block]:
+        return measures_report(self)
+
+    def page(self) -> Page:
+        from causalanm.reporting.pages import measures_page
+
+        return measures_page(self)
 
 
 def _if_normal(ranks: Ranks, sigma: Sigma) -> float:
@@ -115,13 +123,14 @@ def dependence_measures(
         concordance.HOEFFDING: concordance.hoeffding,
     }
     values, notes = {"dHSIC": dhsic_of(prepared.canonical)}, list(prepared.notes)
+    names, n_rows = tuple(each.name for each in prepared.as_given), prepared.as_given[0].n
     try:
         ranks = Ranks(prepared.canonical)
     except InputError as obstacle:
-        return DependenceMeasures(values, (*notes, str(obstacle)))
+        return DependenceMeasures(values, (*notes, str(obstacle)), names, n_rows)
     for name, measure in measures.items():
         try:
             values[name] = measure(ranks)
         except InputError as obstacle:
             notes.append(str(obstacle))
-    return DependenceMeasures(values, tuple(dict.fromkeys(notes)))
+    return DependenceMeasures(values, tuple(dict.fromkeys(notes)), names, n_rows)

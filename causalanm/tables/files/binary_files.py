@@ -1,13 +1,36 @@
-"""Excel workbooks and Parquet files, which need optional extras."""
+"""Excel workbooks and Parquet files, which need optional extras, and Stata and compressed files."""
 
 from pathlib import Path
 
 import pandas as pd
+from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
 from causalanm.errors import InputError, check_choice, listing
 from causalanm.spelling import option
 
-EXTRAS = {".xlsx": "excel", ".xlsm": "excel", ".parquet": "parquet", ".pq": "parquet"}
+EXTRAS = {
+    ".xlsx": "excel",
+    ".xlsm": "excel",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".dta": "stata",
+}
+COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
+_MOST_BYTES = 2**30
+
+
+def decompressed(path: Path) -> bytes:
+    try:
+        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+            content = opened.handle.read(_MOST_BYTES + 1)
+    except (FileNotFoundError, PermissionError):
+        raise
+    # Each library has its own errors for a damaged file.
+    except Exception as error:
+        raise InputError(f"{path} is not one compressed table: {error}") from None
+    if len(content) > _MOST_BYTES:
+        raise InputError(f"{path} unpacks to over the limit of 1 GiB. Use a random sample.")
+    return content
 
 
 def _sheet_as_text(path: Path, sheet: str | None) -> str:
@@ -26,6 +49,9 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
 
 def read_binary(path: Path, extra: str, sheet: str | None) -> str | pd.DataFrame:
     try:
+        if extra == "stata":
+            # Stata's value labels say nothing of an order.
+            return pd.read_stata(path, order_categoricals=False)
         return _sheet_as_text(path, sheet) if extra == "excel" else pd.read_parquet(path)
     except ImportError:
         raise InputError(

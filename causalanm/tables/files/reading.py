@@ -21,7 +21,7 @@ from causalanm.compute.limits import MOST_ROWS
 from causalanm.errors import InputError, listing, reading
 from causalanm.spelling import option, spelled
 from causalanm.tables.checks import is_missing
-from causalanm.tables.files.binary_files import EXTRAS, read_binary
+from causalanm.tables.files.binary_files import COMPRESSED, EXTRAS, decompressed, read_binary
 from causalanm.tables.files.layout import Layout, find_layout
 from causalanm.tables.files.markers import (
     QUOTED,
@@ -211,7 +211,7 @@ def _check_thousands(frame: pd.DataFrame, lines: Sequence[str]) -> None:
             )
 
 
-def _from_parquet(frame: pd.DataFrame, source: str, na: list[str] | None) -> pd.DataFrame:
+def _from_typed(frame: pd.DataFrame, source: str, na: list[str] | None) -> pd.DataFrame:
     if frame.index.name is None and frame.index.dtype.kind in "iu":
         frame = frame.reset_index(drop=True)
     indexes = saved_indexes(list(frame.items()), source)
@@ -226,7 +226,7 @@ def read_table(
     sheet: str | None = None,
     na: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Read a text table, an Excel workbook (.xlsx) or a Parquet file.
+    """Read a text table, perhaps compressed, an Excel workbook, or a Parquet or Stata file.
 
     Commas, semicolons, tabs or blanks may separate the cells. Decimal commas, thousands
     separators, one unit throughout a column, a title or comments above the header, blank rows and
@@ -276,7 +276,9 @@ def read_table(
                 table = read_binary(Path(path), extra, sheet)
                 if isinstance(table, str):
                     return _parse(table.encode(), "utf-8", source, markers, typed=True)
-                return _from_parquet(table, source, markers)
+                return _from_typed(table, source, markers)
+            if Path(path).suffix.lower() in COMPRESSED:
+                return _parse(decompressed(Path(path).absolute()), encoding, source, markers)
             if path == "-":
                 return _parse(sys.stdin.buffer.read(), encoding, source, markers)
             # A pipe can be read only once.
