@@ -20,15 +20,22 @@ def blocks(page, language):
     )
 
 
+def run_examples(page):
+    """In the current folder. Returns their number."""
+    exec("\n".join(programs := blocks(page, "python")), {})
+    for toml in blocks(page, "toml"):
+        Path("known.toml").write_text(toml)
+    script = "".join(blocks(page, "sh")).replace("\\\n", "")
+    for command in (commands := re.findall(r"^causalanm (.*)", script, re.MULTILINE)):
+        result = CliRunner().invoke(main, shlex.split(command, comments=True))
+        assert result.exit_code == 0, (command, result.stderr)
+    return len(programs) + len(commands)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")), {})
-    for toml in blocks(page, "toml"):
-        Path("known.toml").write_text(toml)
-    for command in re.findall(r"^causalanm (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
-        result = CliRunner().invoke(main, shlex.split(command, comments=True))
-        assert result.exit_code == 0, (command, result.stderr)
+    run_examples(page)
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / link).exists()
 

@@ -11,7 +11,7 @@ import pandas as pd
 from causalanm.compute.threads import serial_blas
 from causalanm.effects.effect import Effect
 from causalanm.effects.overlap import unsupported_share
-from causalanm.effects.response import Estimate, Response
+from causalanm.effects.response import Response
 from causalanm.effects.settings import as_given, chosen_values, curve_values, lies_in_a_gap
 from causalanm.errors import InputError, check_choice, did_you_mean, listing
 from causalanm.graphs.adjustment import adjustment_set
@@ -28,14 +28,14 @@ from causalanm.tables.environments import Targets
 from causalanm.tables.outliers import without_codes
 from causalanm.tables.redundancy import redundancies
 from causalanm.tables.repeats import without_repeats
-from causalanm.tables.scaling import canonical_order
+from causalanm.tables.scaling import canonical_order, standardised
 from causalanm.tables.selection import Selection, complete_rows
 from causalanm.verification.candidates import dag_on
 from causalanm.verification.options import Options
 from causalanm.verification.verify import judge_on, verdict_on
 
 _FEWEST_ROWS, _ROWS_PER_COLUMN = 20, 5
-# The share of the rows without comparable ones, and of the variance from one row, that gets a note.
+# The share of the rows without comparable ones, and of the variance in one row, that gets a note.
 _UNSUPPORTED, _ONE_ROW = 0.2, 0.5
 
 
@@ -94,11 +94,7 @@ def _outcome(column: Column) -> tuple[Column, Hashable | None]:
 
 
 def _cautions(
-    selection: Selection,
-    covariates: list[Column],
-    values: tuple[float, float],
-    change: Estimate,
-    n_units: int,
+    selection: Selection, covariates: list[Column], values: tuple[float, float]
 ) -> list[str]:
     cause, notes = selection.columns[0], []
     for value, label in zip(values, as_given(cause, np.array(values)), strict=True):
@@ -106,8 +102,9 @@ def _cautions(
             notes.append(words.no_overlap(cause.name, label, share))
         if lies_in_a_gap(cause, value):
             notes.append(words.in_a_gap(cause.name, value))
-    if change.weight > _ONE_ROW and n_units == len(selection.rows):
-        notes.append(words.one_row_decides(selection.rows[change.heaviest] + 1))
+    squares = standardised(selection.columns[1].values)[0] ** 2
+    if squares.max() > _ONE_ROW * len(squares):
+        notes.append(words.one_row_decides(selection.rows[squares.argmax()] + 1))
     return notes
 
 
@@ -216,14 +213,10 @@ def estimate_effect(
             response.means(grid, plan.alpha),
             response.change(*chosen, plan.alpha),
         )
-        cautions = (
-            _cautions(selection, given, chosen, change, len(response.units.sizes))
-            if adjusted is not None
-            else []
-        )
+        cautions = _cautions(selection, given, chosen) if adjusted is not None else []
     before, after = (curve[int(np.searchsorted(grid, value))].value for value in chosen)
     start, end = as_given(x, np.array(chosen))
-    frame = pd.DataFrame([each[:3] for each in curve], columns=["mean", "low", "high"])
+    frame = pd.DataFrame(list(map(tuple, curve)), columns=["mean", "low", "high"])
     frame.insert(0, "value", as_given(x, grid))
     ratio = None if event is None else ratio
     return Effect(

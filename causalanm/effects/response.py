@@ -1,5 +1,6 @@
 """The outcome's mean if the cause were set to a value in every row (Robins' g-formula)."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,13 +24,9 @@ _PILED = 0.08
 
 
 class Estimate(NamedTuple):
-    """`heaviest` is the unit with the largest part in the variance, and `weight` that part."""
-
     value: float
     low: float
     high: float
-    heaviest: int
-    weight: float
 
 
 class _Scale(NamedTuple):
@@ -108,36 +105,28 @@ class Response:
         shares, biases, dofs = self._fit.contrasts(gradients, self.units)
         values, by_row = parts.mean(axis=1), np.zeros((len(parts), len(self.units.labels)))
         by_row[:, self._averaged] = (parts - values[:, None]) / parts.shape[1]
-        squares = (shares + self.units.sums(by_row)) ** 2
-        variances = squares.sum(axis=1) + biases
-        reaches, weights = stdtrit(dofs, 1 - alpha / 2) * np.sqrt(variances), squares.max(axis=1)
-        cells = (
-            values,
-            values - reaches,
-            values + reaches,
-            squares.argmax(axis=1),
-            weights / (variances + 1e-300),
-        )
-        return [Estimate(*own) for own in zip(*(each.tolist() for each in cells), strict=True)]
+        variances = np.sum((shares + self.units.sums(by_row)) ** 2, axis=1) + biases
+        reaches = stdtrit(dofs, 1 - alpha / 2) * np.sqrt(variances)
+        return [
+            Estimate(*each) for each in np.c_[values, values - reaches, values + reaches].tolist()
+        ]
 
     def _on_log_scale(self, plain: Estimate) -> Estimate:
         """The interval of a positive quantity, by the delta method."""
         reach = min((plain.high - plain.value) / plain.value, 50)
-        return plain._replace(low=plain.value / np.exp(reach), high=plain.value * np.exp(reach))
+        return Estimate(plain.value, plain.value / math.exp(reach), plain.value * math.exp(reach))
 
     def _mean(self, plain: Estimate) -> Estimate:
         """With an interval that stays within what the outcome can be."""
         if self.link == "log":
             return self._on_log_scale(plain)
-        value, low, high = plain[:3]
+        value, low, high = plain
         if self.link == "logit":
             chance = value / self._unit
             reach = (high - value) / self._unit / (chance * (1 - chance))
             odds = chance / (1 - chance) * np.exp(np.clip([-reach, reach], -50, 50))
             low, high = self._unit * odds / (1 + odds)
-        return plain._replace(
-            value=value + self._origin, low=low + self._origin, high=high + self._origin
-        )
+        return Estimate(*(float(each + self._origin) for each in (value, low, high)))
 
     def means(self, values: Floats, alpha: float) -> list[Estimate]:
         parts, gradients = map(np.array, zip(*map(self._at, values), strict=True))

@@ -9,7 +9,6 @@ import pandas as pd
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing
 from causalanm.reporting.wording import format_level
-from causalanm.spelling import option
 
 if TYPE_CHECKING:
     from causalanm.effects.effect import Effect
@@ -63,7 +62,7 @@ def in_a_gap(cause: Hashable, value: float) -> str:
 
 def one_row_decides(row: int) -> str:
     return (
-        f"Row {row:,} alone makes up most of the uncertainty. It counts in full, as it would in "
+        f"Row {row:,} alone makes up most of the outcome's variance. It counts in full, as in "
         "any mean, so check it for a typing error."
     )
 
@@ -123,7 +122,7 @@ def _advice(effect: "Effect") -> str:
     return (
         f"{chance}{arrows}The estimate holds if the arrows point the right way and nothing "
         f"unmeasured drives both {quote(effect.cause)} and {quote(effect.outcome)}, which no test "
-        f"can prove. For other values of the cause, see the curve or set {option('values')}."
+        "can prove."
     )
 
 

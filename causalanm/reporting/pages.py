@@ -167,4 +167,6 @@ def effect_page(effect: "ca.Effect") -> Page:
 
 
 def _is_about_the_graph(block: Block) -> bool:
-    return isinstance(block, Table) or (isinstance(block, Paragraph) and block.role != "advice")
+    return isinstance(block, Table) or (
+        isinstance(block, Paragraph) and block.role not in ("advice", "note")
+    )

@@ -22,6 +22,8 @@ from causalanm.search.screening import linked_to
 
 # In nats: a noise that explains this much less than its whole column leaves the arrow standing.
 _CLEAR_ARROW = 15.0
+# In nats: what a parent of the cause can gain merely by mending the error in the cause's noise.
+_STAND_IN = 6.0
 # The normal score from which a pair without an edge is linked.
 _LINKED = 3.3
 _MOST_DECADES = 4.0
@@ -101,7 +103,7 @@ class _Search:
         while spare := [p for p in own if p in theirs and (p, node) not in required]:
             options = (tuple(p for p in own if p != each) for each in spare)
             fewer = max(options, key=lambda each: self._score(node, each))
-            if self._score(node, fewer) < self._score(node, own):
+            if self._score(node, fewer) < self._score(node, own) - _STAND_IN:
                 break
             own = fewer
         return own
@@ -128,7 +130,8 @@ class _Search:
         column, own = self._column(other, self.real(other)), self._through_noise(node, other)
         rest = tuple(parent for parent in own if parent != column)
         lead = self._score(node, own) - self._score(node, self._parents[node])
-        if lead < -_CLEAR_ARROW:
+        n_saved = len(set(self._parents[node]).difference(own, [other]))
+        if (lead := lead + _STAND_IN * n_saved) < -_CLEAR_ARROW:
             return None
         forward = self._score(node, own) - self._score(node, rest)
         reverse = tuple(sorted({*theirs, self._column(node, rest)}))
@@ -142,17 +145,19 @@ class _Search:
             math.asinh(lead / 4) if theirs or other not in self._parents[node] else 0.0,
             math.asinh((forward - backward) / 5),
             math.log(link / sample.n + 0.03),
-            float(lead > 0 and len(own) < len(self._parents[node])),
+            float(lead > 0 and n_saved > 0),
             -math.log10(plain.pvalue(contrast(sample.values[column])) + 10**-_MOST_DECADES),
         )
 
     def confounded(self) -> list[tuple[int, int]]:
         """In causal order, as an earlier pair leaves cleaner noises for a later one."""
         first = {pair: signs for pair in self._candidates() if (signs := self._signs(*pair))}
-        found: list[tuple[int, int]] = []
+        found, edges = list[tuple[int, int]](), dict(self._parents)
         for other, node in sorted(
             first, key=lambda p: (self._measured.index(p[1]), -first[p].lead)
         ):
+            if other in edges[node] and other not in self._parents[node]:
+                continue
             touched = any(effect in (other, node) for _, effect in found)
             signs = self._signs(other, node) if touched else first[other, node]
             others = [s for pair, s in first.items() if pair != (other, node) and s.lead < 1]

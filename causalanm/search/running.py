@@ -31,7 +31,7 @@ from causalanm.search.discovery import Discovery
 from causalanm.search.evidence import Dependences
 from causalanm.search.findings import Findings
 from causalanm.search.pruning import pruned
-from causalanm.spelling import option, spelled
+from causalanm.spelling import spelled
 from causalanm.tables.columns import Table
 from causalanm.tables.nodes import Nodes
 from causalanm.verification.candidates import knowledge_on
@@ -140,13 +140,10 @@ def _check_size(table: Table, options: Options, request: Request) -> None:
     check_whole("lags", request.lags, 0, MOST_NODES)
     most = sinks.MOST_NODES if request.method == "resit" else MOST_NODES
     if (count := len(table.names) * (1 + request.lags)) > most:
-        fewer = f", or fewer {option('lags')}" if request.lags else ""
+        which = " with their lags" if request.lags else ""
         raise InputError(
-            f"{count:,} variables{' with their lags' if request.lags else ''} are over the limit "
-            f"of {most} for {request.method}. Choose "
-            + spelled(
-                python=f"some columns{fewer}.", command=f"some columns with --columns{fewer}."
-            )
+            f"{count:,} variables{which} are over the limit of {most} for {request.method}. Choose "
+            + spelled(python="some columns.", command="some columns with --columns.")
         )
     if request.verify:
         options.plan.require_reach(n_comparisons(options.test, len(table.names)))

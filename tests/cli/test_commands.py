@@ -193,3 +193,18 @@ def test_environments_lags_and_hidden_causes(run, chain):
         "--lags does not go with"
         in run("discover", "chain.csv", "--method=resit", "--lags=1").stderr
     )
+
+
+def test_an_effect_and_its_report(run, tmp_path):
+    (tmp_path / "lingam.csv").write_text(",a,b,c\na,0,0,0\nb,1.2,0,0\nc,0,-2,0")
+    graph = "--dag", "lingam.csv", "--matrix-rows", "effects", "--n-resamples", "99"
+    asked = "effect", "chain.csv", *graph, "--cause", "a", "--outcome", "b", "--values", "-1.5", "0"
+    found = json.loads(run(*asked, "--json", "--report", "effect.html").stdout)
+    assert found["interval"][0] < -2.25 < found["interval"][1]
+    assert "Setting a from -1.5 to 0" in (tmp_path / "effect.html").read_text("utf-8")
+    assert "ends in one of '.html'" in run(*asked, "--report", "chain.csv").stderr
+
+
+def test_a_report_has_the_diagnosis_too(run, tmp_path):
+    run("verify", "chain.csv", "--dag", "a -> b; c", "--n-resamples", "99", "--report", "r.html")
+    assert "add b -&gt; c" in (tmp_path / "r.html").read_text("utf-8")

@@ -65,11 +65,14 @@ def test_a_column_named_like_an_option_keeps_its_name(chain, name):
 
 def test_notes_in_reports_and_in_json(rng):
     data = pd.DataFrame(np.arange(200)[:, None] + rng.normal(0, 5, (200, 2)), columns=["a", "b"])
-    (note,) = ca.independence_test(data, n_resamples=99, rng=0).notes
+    note, hint = ca.independence_test(data, n_resamples=99, rng=0).notes
     assert 'rows="independent"' in note
     assert not FLAG.search(note)
     expected = note.replace('rows="independent"', "--rows independent")
-    assert json.loads(run("test", data, "--n-resamples=99", "--json"))["notes"] == [expected]
+    assert json.loads(run("test", data, "--n-resamples=99", "--json"))["notes"] == [
+        expected,
+        hint.replace("lags=1", "--lags 1"),
+    ]
     assert expected in run("test", data, "--n-resamples=99")
 
 

@@ -1,7 +1,7 @@
 import networkx as nx
 import pytest
 
-from causalanm import InputError, plot_dag, read_dag, structural_hamming_distance, write_dag
+from causalanm import InputError, plot_dag, read_dag, structural_intervention_distance, write_dag
 from causalanm.graphs.dag import as_dag
 
 GRAPH = 'a -> b <-> "c d"; u -> a; u -> b; u -> e; a -> m -> e; latent "u"; latent "m"; lone'
@@ -57,4 +57,4 @@ def test_hidden_causes_are_drawn_dashed_and_never_dropped():
     dashed = {t.get_text() for t in texts if t.get_bbox_patch().get_linestyle() == "--"}
     assert dashed == {"u", "m", "hidden"}
     with pytest.raises(InputError, match="latent"):
-        structural_hamming_distance(GRAPH, "a -> b")
+        structural_intervention_distance(GRAPH, "a -> b")

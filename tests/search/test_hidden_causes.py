@@ -63,3 +63,13 @@ def test_random_models(rng):
 def test_a_hidden_cause_is_one_more_kind_of_link():
     others = "a <-> b", "a -> b", "a; b", "a -> b; a <-> b", 'latent "u"; u -> a; u -> b'
     assert [structural_hamming_distance("a <-> b", each) for each in others] == [0, 1, 1, 1, 0]
+
+
+def test_a_parent_that_only_stood_in_goes_with_the_false_arrow(rng):
+    n_right = 0
+    for _ in range(8):
+        (p, q), (hidden, a, b) = rng.uniform(-2, 2, (2, 1000)), rng.normal(size=(3, 1000))
+        data = {"p": p, "q": q, "a": 2 * np.tanh(p) + hidden + a / 2, "b": q**2 + hidden + b / 2}
+        found = discover(data, hidden=True, verify=False, rng=0)
+        n_right += structural_hamming_distance(TRUE, found.dag) == 0
+    assert n_right >= 6

@@ -36,9 +36,11 @@ _WORD, _LONE_NAME = (
     re.compile(r"[^\s,|:=~<>\[\]]+"),
     re.compile(r"[^\s,|:=~<>]+( [^\s,|:=~<>]+){0,3}"),
 )
-# An item of a list, a measurement, a sentence, and Mermaid's heading and labels.
+# More are a column of data.
+_MOST_DECIMALS = 10
+# An item of a list, a signed number, a sentence, and Mermaid's heading and labels.
 _NO_NAME = re.compile(
-    r"(\d+[.)]|[-*•])\s.*|[-+]?\d*\.\d+|(\S+\s+){8}.*|(graph|flowchart) (TD|TB|BT|LR|RL)|\|.*"
+    r"(\d+[.)]|[-*•])\s.*|[-+]\d*\.\d+|(\S+\s+){8}.*|(graph|flowchart) (TD|TB|BT|LR|RL)|\|.*"
 )
 
 
@@ -68,7 +70,10 @@ def _statements(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
 def unlike_a_graph(text: str) -> str | None:
     """The first statement that looks like prose, data or another format."""
     statements = list(_statements(text))
-    linked = {v for _, tokens in statements if len(tokens) > 2 for _, v in tokens}
+    linked = {v for _, tokens in statements if "arrow" in dict(tokens) for _, v in tokens}
+    decimals = [source for source, _ in statements if re.fullmatch(r"\d*\.\d+", source)]
+    if not linked and len(decimals) > _MOST_DECIMALS:
+        return decimals[0]
     for source, tokens in statements:
         names = [value for kind, value in tokens if kind == "name" and '"' not in source]
         if any(kind == "stray" for kind, _ in tokens) and not linked:
