@@ -56,6 +56,7 @@ def gcm(data, graph, *, interval=False):
     from dowhy import gcm
 
     gcm.config.disable_progress_bars()
+    gcm.config.set_default_n_jobs(-1 if interval else 1)
     paths = (each.split(" -> ") for each in GRAPHS[graph].split("; "))
     dag = nx.DiGraph(edge for path in paths for edge in nx.utils.pairwise(path))
     model, data = gcm.StructuralCausalModel(dag), data[list(dag)]

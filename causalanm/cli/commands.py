@@ -119,8 +119,9 @@ def verify(data: str, dag: str, diagnose: bool | None, **settings: Any) -> None:
     "--values",
     nargs=2,
     metavar="FROM TO",
-    help="The two values of the cause.  [default: its quartiles, or its first two categories]",
+    help="The two values of the cause.  [default: its quartiles, or two of its labels]",
 )
+@click.option("--event", metavar="VALUE", help="The outcome's value whose chance is wanted.")
 @options.knowledge
 @options.environments
 @options.time

@@ -8,22 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from causalanm.compute.arrays import Floats
+from causalanm.effects.settings import is_discrete
 from causalanm.smoothers.basis import Basis, warp_steps
 from causalanm.tables.checks import Column
 from causalanm.tables.scaling import Scale
 
-# A column with up to so many values gets a free level for each.
-_FEW_VALUES = 7
 _MOST_FUNCTIONS, _MOST_COLUMNS = 24, 400
 _ROWS_PER_COLUMN, _MOST_IN_PAIRS, _MOST_IN_TRIPLES = 2, 6, 3
 
 
 class Curve:
-    """One column's functions, at any of its values. The first `n_free` get no penalty."""
+    """One column's functions, at any of its values. The first `n_free` get no penalty.
+
+    A discrete column has a free level for each value.
+    """
 
     def __init__(self, column: Column, count: int) -> None:
         self._levels = np.unique(values := column.values[0])
-        self._labelled = column.categorical or len(self._levels) <= _FEW_VALUES
+        self._labelled = is_discrete(column)
         self.n_free = len(self._levels) - 1 if self._labelled else 1
         self._waves = np.arange(1, min(count, len(self._levels) - 2) + 1)
         if not self._labelled:

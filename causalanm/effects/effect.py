@@ -45,7 +45,7 @@ class Effect(Result):
     has_path : bool
         False if no path in the DAG leads from cause to outcome. The effect is then zero.
     units : {"rows", "groups", "stretches"}
-        What the intervals take as independent.
+        What the intervals take as independent; there are `n_units` of them.
     """
 
     cause: Hashable
@@ -61,6 +61,8 @@ class Effect(Result):
     adjustment_set: list[Hashable]
     has_path: bool
     units: Literal["rows", "groups", "stretches"]
+    n_units: int
+    default_values: bool
     alpha: float
     n_rows: int
     seed: int | None

@@ -10,14 +10,20 @@ import pandas as pd
 
 from causalanm.compute.threads import serial_blas
 from causalanm.effects.effect import Effect
-from causalanm.effects.overlap import unsupported_share
 from causalanm.effects.response import Response
-from causalanm.effects.settings import as_given, chosen_values, curve_values, lies_in_a_gap
-from causalanm.errors import InputError, check_choice, did_you_mean, listing
+from causalanm.effects.settings import (
+    as_given,
+    chosen_values,
+    curve_values,
+    with_event,
+)
+from causalanm.effects.support import check_replicated, notes_on_support
+from causalanm.errors import InputError, check_choice, did_you_mean
 from causalanm.graphs.adjustment import adjustment_set
 from causalanm.graphs.dag import Dag, GraphLike
 from causalanm.graphs.knowledge import Knowledge
 from causalanm.graphs.lags import unrolled
+from causalanm.model.fits import check_complete
 from causalanm.reporting import effects as words
 from causalanm.resampling.plan import Plan, Seed
 from causalanm.resampling.rows import ROWS
@@ -28,15 +34,13 @@ from causalanm.tables.environments import Targets
 from causalanm.tables.outliers import without_codes
 from causalanm.tables.redundancy import redundancies
 from causalanm.tables.repeats import without_repeats
-from causalanm.tables.scaling import canonical_order, standardised
+from causalanm.tables.scaling import canonical_order
 from causalanm.tables.selection import Selection, complete_rows
 from causalanm.verification.candidates import dag_on
 from causalanm.verification.options import Options
 from causalanm.verification.verify import judge_on, verdict_on
 
 _FEWEST_ROWS, _ROWS_PER_COLUMN = 20, 5
-# The share of the rows without comparable ones, and of the variance in one row, that gets a note.
-_UNSUPPORTED, _ONE_ROW = 0.2, 0.5
 
 
 def _node(table: Table, graph: Dag, name: Hashable) -> Hashable:
@@ -54,58 +58,46 @@ def _node(table: Table, graph: Dag, name: Hashable) -> Hashable:
 
 def _adjusted(
     table: Table, graph: Dag, cause: Hashable, outcome: Hashable
-) -> list[Hashable] | None:
+) -> tuple[list[Hashable] | None, list[Hashable]]:
+    """What to adjust for, and the columns that are spared for their gaps."""
     lags = table.lags_among(graph.observed)
     if cause == outcome or outcome in lags:
         raise InputError("The outcome must be another node than the cause, at the present time.")
+    graph = graph.among([*(name for name in table.names if name in graph.nodes), *lags])
     if lags:
         depth = max(lag.steps for lag in lags.values()) + (
             lags[cause].steps if cause in lags else 0
         )
         graph = unrolled(graph, lags, depth, table.names)
-    costly = [name for name in graph.observed if table.loses_rows_to(name)]
-    return adjustment_set(graph, cause, outcome, costly)
+    best = adjustment_set(graph, cause, outcome)
+    if not (costly := [name for name in best or () if table.loses_rows_to(name)]):
+        return best, []
+    cheap = adjustment_set(graph, cause, outcome, list(filter(table.loses_rows_to, graph.observed)))
+    return cheap, [name for name in costly if name not in (cheap or ())]
 
 
-def _selection(table: Table, names: Sequence[Hashable]) -> Selection:
-    """Far values stay, as they are part of a mean. Only codes such as -999 go."""
+def _selections(table: Table, names: Sequence[Hashable]) -> tuple[Selection, Selection]:
+    """The rows that have what is adjusted for, and those of them that have the two ends as well.
+
+    Far values stay, as they are part of a mean. Only codes such as -999 go.
+    """
     fewest = max(_FEWEST_ROWS, _ROWS_PER_COLUMN * len(names))
-    selection = complete_rows(table.select(names, fewest_rows=fewest), fewest)
-    selection = without_codes(without_repeats(selection))
-    for column in (each for each in selection.columns if len(each.values) > 1):
+    selection = without_codes(without_repeats(table.select(names, fewest_rows=fewest)))
+    complete = complete_rows(selection, fewest)
+    for column in (each for each in complete.columns if len(each.values) > 1):
         raise InputError(f"Each node must be one column, and {column.name!r} is several.")
-    if problems := list(redundancies([selection.columns[0], *selection.columns[2:]])):
+    if problems := list(redundancies([complete.columns[0], *complete.columns[2:]])):
         raise InputError("\n".join(problems))
-    if selection.groups is not None and not selection.groups.any():
+    if complete.groups is not None and not complete.groups.any():
         raise InputError(f"All rows are in one group, so leave out {option('groups')}.")
-    return selection
+    averaged = complete_rows(selection, fewest, among=slice(2, None))
+    same_levels = [c.levels for c in averaged.columns] == [c.levels for c in complete.columns]
+    return averaged if same_levels else complete, complete
 
 
-def _outcome(column: Column) -> tuple[Column, Hashable | None]:
-    """As numbers, and the value whose chance they are if there are only two."""
-    if len(column.levels) > 2:
-        raise InputError(
-            f"The outcome {column.name!r} has the categories {listing(column.levels)}, which have "
-            "no mean. Code them as numbers, or as yes and no for the one that matters."
-        )
-    if column.categorical:
-        return replace(column, levels=()), column.levels[1]
-    return column, 1 if np.isin(column.values, (0, 1)).all() else None
-
-
-def _cautions(
-    selection: Selection, covariates: list[Column], values: tuple[float, float]
-) -> list[str]:
-    cause, notes = selection.columns[0], []
-    for value, label in zip(values, as_given(cause, np.array(values)), strict=True):
-        if (share := unsupported_share(cause, covariates, value)) > _UNSUPPORTED:
-            notes.append(words.no_overlap(cause.name, label, share))
-        if lies_in_a_gap(cause, value):
-            notes.append(words.in_a_gap(cause.name, value))
-    squares = standardised(selection.columns[1].values)[0] ** 2
-    if squares.max() > _ONE_ROW * len(squares):
-        notes.append(words.one_row_decides(selection.rows[squares.argmax()] + 1))
-    return notes
+def _covariates(selection: Selection) -> list[Column]:
+    given = [*selection.columns[2:], *filter(None, [selection.environment])]
+    return [given[place] for place in canonical_order(given)]
 
 
 def estimate_effect(
@@ -115,6 +107,7 @@ def estimate_effect(
     outcome: Hashable,
     *,
     values: Sequence[Any] | None = None,
+    event: Any = None,
     knowledge: Knowledge | None = None,
     test: str = "auto",
     null: str = "refit",
@@ -144,9 +137,12 @@ def estimate_effect(
     dag : DiGraph, list of (cause, effect) pairs, text such as "a -> b; b -> c", or a file's path
         It may have hidden causes and lags, as in `verify_dag`.
     cause, outcome : column names
-        The cause may be a number, a label or a lag. The outcome is a number, or has two labels.
+        The cause may be a number, a label or a lag. The outcome is a number or a label.
     values : (from, to), optional
-        Within the range of the data. By default the quartiles, or the first two categories.
+        Within the range of the data. By default the quartiles; for labels, from one such as
+        "placebo" or else the first, to the next.
+    event : label or number, optional
+        The outcome's value whose chance is wanted. By default "yes", 1, or the second of two.
     missing : {"error", "drop", "available"}, default "error"
         The estimate needs only the rows that have the cause, the outcome and what is adjusted for.
         "available" also spares any column with gaps that it can do without.
@@ -197,28 +193,37 @@ def estimate_effect(
     table = Table(data, missing, groups, time, environments, targets, may_keep_gaps=True)
     graph = dag_on(table, dag)
     cause, outcome = (_node(table, graph, name) for name in (cause, outcome))
-    adjusted = _adjusted(table, graph.among(_in_order(table, graph)), cause, outcome)
+    adjusted, spared = _adjusted(table, graph, cause, outcome)
     judge = judge_on(table, graph, knowledge, options)
-    selection = _selection(table, [cause, outcome, *(adjusted or ())])
-    (x, y, *given), environment = selection.columns, selection.environment
-    (y, event), chosen = _outcome(y), chosen_values(x, values)
-    given = [*given, *filter(None, [environment]), *selection.levels]
-    given, grid = [given[place] for place in canonical_order(given)], curve_values(x, chosen)
+    if (nodes := judge.fits.nodes).has_gaps:
+        for family in nodes.families(graph):
+            check_complete(nodes, family)
+    averaged, selection = _selections(table, [cause, outcome, *(adjusted or ())])
+    (x, y, *_), environment = selection.columns, selection.environment
+    (y, named), chosen = with_event(y, event), chosen_values(x, values)
+    grid, moved, cautions = curve_values(x, chosen), averaged.columns[0], []
     with serial_blas():
-        stream, idle = np.random.default_rng(plan.seed), Column(cause, np.zeros_like(x.values))
+        if adjusted is None:
+            moved = replace(moved, values=np.zeros_like(moved.values))
+        else:
+            check_replicated(x, chosen, selection.groups)
+            cautions = notes_on_support(x, y, _covariates(selection), chosen, selection.rows)
         response = Response(
-            x if adjusted is not None else idle, y, given, selection.groups, rows, stream
+            moved,
+            with_event(averaged.columns[1], event)[0],
+            _covariates(averaged),
+            averaged.groups,
+            rows,
+            np.random.default_rng(plan.seed),
         )
-        curve, (change, ratio) = (
-            response.means(grid, plan.alpha),
-            response.change(*chosen, plan.alpha),
-        )
-        cautions = _cautions(selection, given, chosen) if adjusted is not None else []
+        curve = response.means(grid, plan.alpha)
+        change, ratio = response.change(*chosen, plan.alpha)
+    cautions += [words.over_environments(environment.name)] if environment else []
     before, after = (curve[int(np.searchsorted(grid, value))].value for value in chosen)
     start, end = as_given(x, np.array(chosen))
     frame = pd.DataFrame(list(map(tuple, curve)), columns=["mean", "low", "high"])
     frame.insert(0, "value", as_given(x, grid))
-    ratio = None if event is None else ratio
+    ratio = None if named is None else ratio
     return Effect(
         cause=cause,
         outcome=outcome,
@@ -228,7 +233,7 @@ def estimate_effect(
         means=(before, after),
         risk_ratio=ratio and ratio.value,
         ratio_interval=ratio and (ratio.low, ratio.high),
-        event=event,
+        event=named,
         curve=frame,
         adjustment_set=[*(adjusted or ()), *([environment.name] if environment else [])],
         has_path=adjusted is not None,
@@ -236,14 +241,9 @@ def estimate_effect(
         alpha=plan.alpha,
         n_rows=len(selection.rows),
         seed=plan.rng,
-        notes=(*selection.notes, *cautions),
+        notes=(*selection.notes, *([words.spared(spared)] if spared else []), *cautions),
+        default_values=values is None,
+        n_units=len(response.units.sizes),
         observed=pd.Series(x.as_given()),
         _verify=partial(verdict_on, judge, graph, progress),
     )
-
-
-def _in_order(table: Table, graph: Dag) -> list[Hashable]:
-    return [
-        *(name for name in table.names if name in graph.nodes),
-        *table.lags_among(graph.observed),
-    ]

@@ -29,10 +29,10 @@ _MOST_UNITS_LEFT_OUT = 200
 
 
 class Contrasts(NamedTuple):
-    """Of functions of the coefficients: each unit's share of the error, and the smoothing's."""
+    """Of functions of the coefficients: each unit's share of the error, and further variance."""
 
     shares: Floats
-    bias_variances: Floats
+    further_variances: Floats
     dofs: Floats
 
 
@@ -50,11 +50,13 @@ def _relative_variances(residuals: Floats, guides: Floats) -> Floats:
 class MeanRegression:
     """Quasi-likelihood, with one penalty for each of `kinds` by REML (Wood and Fasiolo 2017)."""
 
-    def __init__(self, x: Floats, kinds: Indices, y: Floats, link: Link, cause: Floats) -> None:
+    def __init__(
+        self, x: Floats, kinds: Indices, y: Floats, link: Link, cause: Floats, binary: bool
+    ) -> None:
         self._x, self._y, self._kinds, self._link = x, y, kinds, link
         self._raised: dict[Grouping, Floats] = {}
         self._gram: tuple[Floats, Floats] | None = None
-        self._binary = len(np.unique(y)) == 2
+        self._binary = binary
         self._variances, self._strengths = np.ones(len(y)), np.ones(kinds.max() + 2)
         means = (y + y.mean()) / 2
         index = y if link == "identity" else np.log(means / (1 - means * (link == "logit")))
@@ -149,4 +151,7 @@ class MeanRegression:
         dofs = loads.sum(axis=1) ** 2 / (np.sum(loads**2, axis=1) + 1e-300)
         shares = units.sums(influences * self._raised[units])
         biases = _BIAS * self._scale * solved**2 @ (self._penalties * (self._kinds >= 0))
+        if self._binary:
+            # A few rows without an event leave hardly any residuals, but are far from certain.
+            biases += (loads.sum(axis=1) - np.sum(shares**2, axis=1)).clip(min=0)
         return Contrasts(shares, biases, dofs.clip(1, max(1, len(units.sizes) - 1)))

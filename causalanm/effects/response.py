@@ -10,11 +10,12 @@ from causalanm.compute.arrays import Floats, Indices
 from causalanm.compute.limits import check_effect
 from causalanm.effects.design import Design
 from causalanm.effects.regression import Link, MeanRegression
+from causalanm.effects.settings import is_discrete
 from causalanm.resampling.groups import Grouping
 from causalanm.resampling.serial import Serial
 from causalanm.tables.checks import Column
 
-_MOST_AVERAGED = 3000
+_MOST_AVERAGED, FEW_EVENTS = 3000, 5
 # A series is cut into so many stretches, each this many times as long as its memory.
 _STRETCHES, _MEMORIES = (8, 100), 10
 # An outcome without negative values is fitted on the log scale from this skewness.
@@ -52,8 +53,29 @@ def _scales(y: Floats) -> list[_Scale]:
     ]
 
 
+def _with_half_an_event(events: Floats, arms: Grouping) -> Floats:
+    """Haldane's correction, for the arms in which so few would put the odds at zero."""
+    sizes, shares = arms.sizes[arms.labels], arms.means(events)
+    few = sizes * np.minimum(shares, 1 - shares) < FEW_EVENTS
+    return np.where(few, (sizes * events + 0.5) / (sizes + 1), events)
+
+
+def _stretches(residuals: Floats, rows: str) -> int | None:
+    """Into how many the rows are cut, if they are a series."""
+    noise, n = Serial(residuals, None), len(residuals)
+    if rows == "independent" or not (
+        rows == "series" or noise.autocorrelated or noise.is_trending(1)
+    ):
+        return None
+    memory = (1 + noise.autocorrelation) / (1 - noise.autocorrelation + 1e-9)
+    return min(n // 2, int(np.clip(n / (_MEMORIES * memory), *_STRETCHES)))
+
+
 class Response:
-    """`units` are the sets of rows that count as independent. If `in_time`, they are stretches."""
+    """`units` are the sets of rows that count as independent. If `in_time`, they are stretches.
+
+    A row with a gap in the cause or the outcome is not fitted, but still averaged over.
+    """
 
     def __init__(
         self,
@@ -64,32 +86,31 @@ class Response:
         rows: str,
         rng: np.random.Generator,
     ) -> None:
-        (x,), (y,), n = cause.values, outcome.values, cause.values.shape[1]
+        n, self._known = cause.values.shape[1], ~(cause.gaps | outcome.gaps)
+        x, y = cause.values[0, self._known], outcome.values[0, self._known]
         self._design, self.binary = Design(cause, covariates), len(np.unique(y)) == 2
-        check_effect(n, len(self._design.kinds))
+        check_effect(n, len(kinds := self._design.kinds))
         self._averaged = np.arange(n)
         if n > _MOST_AVERAGED:
             self._averaged = np.sort(rng.choice(n, _MOST_AVERAGED, replace=False))
-        matrix, kinds = self._design.of_covariates(n), self._design.kinds
+        matrix = self._design.of_covariates(n)
         self._covariates = matrix[self._averaged]
-        matrix *= self._design.of_cause(x)
-        fits = (
-            (s, MeanRegression(matrix, kinds, (y - s.origin) / s.unit, s.link, x))
-            for s in _scales(y)
-        )
-        scale, self._fit = min(fits, key=lambda each: each[0].unit * each[1].error)
-        self.link, self._origin, self._unit = scale
-        self.in_time = False
-        self.units = Grouping(np.arange(n) if groups is None else groups)
-        if groups is None and rows != "independent":
-            self._cut_into_stretches(always=rows == "series")
+        matrix = matrix[self._known] * self._design.of_cause(x)
 
-    def _cut_into_stretches(self, *, always: bool) -> None:
-        noise, n = Serial(self._fit.residuals, None), len(self._fit.residuals)
-        if always or noise.autocorrelated or noise.is_trending(1):
-            memory = (1 + noise.autocorrelation) / (1 - noise.autocorrelation + 1e-9)
-            count = min(n // 2, int(np.clip(n / (_MEMORIES * memory), *_STRETCHES)))
-            self.units, self.in_time = Grouping(np.arange(n) * count // n), True
+        def fitted(scale: _Scale) -> tuple[_Scale, MeanRegression]:
+            standard = (y - scale.origin) / scale.unit
+            if self.binary and is_discrete(cause):
+                standard = _with_half_an_event(
+                    standard, Grouping(np.unique(x, return_inverse=True)[1])
+                )
+            return scale, MeanRegression(matrix, kinds, standard, scale.link, x, self.binary)
+
+        scale, self._fit = min(map(fitted, _scales(y)), key=lambda f: f[0].unit * f[1].error)
+        self.link, self._origin, self._unit = scale
+        stretches = None if groups is not None else _stretches(self._fit.residuals, rows)
+        self.in_time = stretches is not None
+        labels = np.arange(n) * (stretches or n) // n if groups is None else groups
+        self.units, self._fitted_units = Grouping(labels), Grouping.of(labels[self._known])
 
     def _at(self, value: float) -> tuple[Floats, Floats]:
         """Each averaged row's mean, and the gradient of their mean in the coefficients."""
@@ -102,10 +123,12 @@ class Response:
         """Of the means of `parts`, (k, rows). Both the fit and the choice of rows are uncertain."""
         from scipy.special import stdtrit
 
-        shares, biases, dofs = self._fit.contrasts(gradients, self.units)
+        shares, biases, dofs = self._fit.contrasts(gradients, self._fitted_units)
         values, by_row = parts.mean(axis=1), np.zeros((len(parts), len(self.units.labels)))
         by_row[:, self._averaged] = (parts - values[:, None]) / parts.shape[1]
-        variances = np.sum((shares + self.units.sums(by_row)) ** 2, axis=1) + biases
+        errors = self.units.sums(by_row)
+        errors[:, np.unique(self.units.labels[self._known])] += shares
+        variances = np.sum(errors**2, axis=1) + biases
         reaches = stdtrit(dofs, 1 - alpha / 2) * np.sqrt(variances)
         return [
             Estimate(*each) for each in np.c_[values, values - reaches, values + reaches].tolist()

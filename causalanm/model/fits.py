@@ -31,6 +31,15 @@ _FEWEST_COMPLETE = 20
 _PLAIN = Coding("", Scale(0.0, 1.0), (), None, 0.0)
 
 
+def check_complete(nodes: Nodes, family: Family) -> None:
+    node, parents = family
+    if (count := nodes.n_complete([node, *parents])) < min(len(nodes.rows), _FEWEST_COMPLETE):
+        raise InputError(
+            f"Only {count} rows have both {nodes.names[node]!r} and all its causes, and a fit "
+            f"takes {_FEWEST_COMPLETE}. Leave out a column that is often missing."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class FittedNode:
     """A mechanism, and its residuals as the independence tests take them."""
@@ -125,11 +134,7 @@ class FitCache:
         codings = nodes.codings[node], [*theirs, *[_PLAIN] * len(covariates)]
         known = nodes.known([node, *parents])
         form = None
-        if (count := nodes.n_complete([node, *parents])) < min(len(y), _FEWEST_COMPLETE):
-            raise InputError(
-                f"Only {count} rows have both {nodes.names[node]!r} and all its causes, and a fit "
-                f"takes {_FEWEST_COMPLETE}. Leave out a column that is often missing."
-            )
+        check_complete(nodes, (node, parents))
         if parents and self.regressor.chooses_forms:
             form = self._form(node, parents)
         if parents and not known.all():

@@ -12,8 +12,8 @@ from causalanm.tables.coding import Coding
 
 # A curve is monotone if its setback is below this share of its spread.
 _SETBACK = 0.15
-# In standard errors of the mean: the spread of a curve, and the setback, that chance can give.
-_FLAT_ERRORS, _SETBACK_ERRORS = 4.0, 2.5
+# In standard errors of the mean: the spread, the slope and the setback that chance gives a curve.
+_FLAT_ERRORS, _SLOPE_ERRORS, _SETBACK_ERRORS = 4.0, 2.8, 2.5
 # A bound holds this share of the rows, and this many times as many as a usual value.
 _BOUND_SHARE, _BOUND_RATIO = 0.02, 5
 # Slopes of a transformation that differ by this factor show its shape.
@@ -58,7 +58,8 @@ def _setback(curve: Floats) -> float:
 
 def _trend(curve: Floats, error: float) -> str:
     """`error` is the standard error of the node's mean, by which chance wiggles are judged."""
-    if curve.std() < _FLAT_ERRORS * error:
+    slope = np.mean(curve * (_GRID - _GRID.mean())) / _GRID.std()
+    if curve.std() < _FLAT_ERRORS * error and abs(slope) < _SLOPE_ERRORS * error:
         return "flat"
     not_rising, not_falling = _setback(curve), _setback(-curve)
     if min(not_rising, not_falling) > max(_SETBACK_ERRORS * error, _SETBACK * curve.std()):

@@ -64,6 +64,7 @@ class Page:
     findings: Sequence[str] = ()
     """For a report that has no block with that role."""
     sections: Mapping[str, Sequence[Block]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
 
 def listed(title: str, rows: Sequence[Sequence[str]]) -> list[Block]:

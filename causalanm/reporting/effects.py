@@ -1,24 +1,25 @@
 """An effect in words."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from causalanm.errors import listing
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing
 from causalanm.reporting.wording import format_level
+from causalanm.spelling import option
 
 if TYPE_CHECKING:
     from causalanm.effects.effect import Effect
 
 _MOST_ROWS = 9
-_UNITS = {
-    "rows": "",
-    "groups": " The interval allows for the groups.",
-    "stretches": " The interval allows for neighbouring rows being alike.",
-}
+FEW_EVENTS = (
+    "At one of the two values, hardly any row has the event, or hardly any lacks it. The interval "
+    "and the risk ratio are then rough."
+)
 
 
 def value_text(value: Any) -> str:
@@ -60,6 +61,20 @@ def in_a_gap(cause: Hashable, value: float) -> str:
     )
 
 
+def over_environments(name: Hashable) -> str:
+    return (
+        f"This is the average effect over the environments of {quote(name)}, including any that "
+        "act on the outcome. For one environment alone, pass only its rows."
+    )
+
+
+def spared(names: Collection[Hashable]) -> str:
+    return (
+        f"To keep more rows, the estimate is not adjusted for {listing(names)}, as values are "
+        "often missing there and the DAG does not need it."
+    )
+
+
 def one_row_decides(row: int) -> str:
     return (
         f"Row {row:,} alone makes up most of the outcome's variance. It counts in full, as in "
@@ -78,7 +93,8 @@ def _finding(effect: "Effect") -> str:
     unit, sign = ("", "") if effect.event is None else (" percentage points", "%")
     text = (
         f"Setting {cause} from {start} to {end} changes {subject(effect)} by "
-        f"{amount(effect, effect.estimate)}{unit} ({interval_text(effect)}), from {before}{sign} "
+        f"{'+' * (effect.estimate > 0)}{amount(effect, effect.estimate)}{unit} "
+        f"({interval_text(effect)}), from {before}{sign} "
         f"to {after}{sign}."
     )
     if effect.risk_ratio and effect.ratio_interval:
@@ -90,7 +106,13 @@ def _finding(effect: "Effect") -> str:
 def _adjustment(effect: "Effect") -> str:
     names = ", ".join(map(quote, effect.adjustment_set))
     held = f"Adjusted for {names}." if names else "The DAG calls for no adjustment."
-    return f"{held} This is the total effect, on {effect.n_rows:,} rows.{_UNITS[effect.units]}"
+    units = {
+        "rows": "",
+        "groups": f" The interval allows for their falling into {effect.n_units:,} groups.",
+        "stretches": " The interval allows for neighbouring rows being alike.",
+    }
+    total = f"This is the total effect, along all paths, on {effect.n_rows:,} rows."
+    return f"{held} {total}{units[effect.units]}"
 
 
 def _curve_table(effect: "Effect") -> Table:
@@ -109,13 +131,16 @@ def _curve_table(effect: "Effect") -> Table:
 
 def _advice(effect: "Effect") -> str:
     checked = effect.verification
-    if checked.rejected:
+    if checked.rejected and effect.has_path:
         return (
             "The data contradict the DAG, so the adjustment may be wrong and the estimate biased. "
             "Verify the DAG for a diagnosis, mend it, and estimate again."
         )
     if not effect.has_path:
-        return "To let the data speak, draw the path that you suspect, and estimate again."
+        return (
+            "To let the data speak, draw the path that you suspect, and estimate again. If the DAG "
+            f"came from an adjacency matrix, it may need {option('matrix_rows', 'effects')}."
+        )
     none = effect.interval[0] <= 0 <= effect.interval[1]
     chance = "The interval includes zero, so there may be no effect between these values. " * none
     arrows = "The data could not confirm the DAG. " * (checked.verdict == "inconclusive")
@@ -128,15 +153,20 @@ def _advice(effect: "Effect") -> str:
 
 def effect_report(effect: "Effect") -> list[Block]:
     checked = effect.verification
-    verdict = checked.headline.replace("Verdict:", "The verdict on the DAG:", 1)
+    verdict = checked.headline.replace("Verdict:", "The verdict on the causal graph (DAG):", 1)
     own = [f"For the verdict: {note}" for note in checked.notes if note not in effect.notes]
     lead = f"{subject(effect)}, were {quote(effect.cause)} set to each value in every row:"
-    return [
-        Paragraph(_finding(effect), role="finding"),
-        *([Paragraph(_adjustment(effect), role="finding")] if effect.has_path else []),
-        Paragraph(verdict, role="finding"),
+    if effect.default_values and effect.has_path:
+        own.insert(
+            0, f"The two values that are compared are defaults. Set others by {option('values')}."
+        )
+    ending = closing([*effect.notes, *own], _advice(effect))
+    first, last = (Paragraph(text, role="finding") for text in (_finding(effect), verdict))
+    if not effect.has_path:
+        return [first, last, *ending]
+    curve: list[Block] = [
         Figure(effect.plot),
         Paragraph(lead[0].upper() + lead[1:]),
         _curve_table(effect),
-        *closing([*effect.notes, *own], _advice(effect)),
     ]
+    return [first, Paragraph(_adjustment(effect), role="finding"), last, *curve, *ending]

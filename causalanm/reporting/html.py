@@ -90,7 +90,7 @@ def as_page(result: "Result", **extras: "Result") -> str:
             findings=[*page.findings, *_texts(blocks, "finding")],
             advice=_texts(blocks, "advice"),
             sections={heading: own for heading, own in sections.items() if own},
-            notes=list(dict.fromkeys(_texts(everything, "note"))),
+            notes=list(dict.fromkeys([*page.notes, *_texts(everything, "note")])),
             methods=_texts(blocks, "method"),
             version=causalanm.__version__,
         )

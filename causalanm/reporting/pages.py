@@ -67,10 +67,15 @@ def _fits(model: "ca.StructuralModel", *, with_table: bool = True) -> dict[str, 
     table = Table(
         rows, header=["edge", "strength"], align="<>", footer=more_rows(len(edges) - len(rows))
     )
-    key = "Strength runs from 0 to 1, like a correlation with the effect's other causes held fixed."
+    key = (
+        "Strength runs from 0 to 1, like a correlation with the effect's other causes held fixed. "
+        "It is that of the direct link alone: a cause may act mostly through other variables."
+    )
     curves = [Figure(partial(plot_curve, model, e), write_path(e)) for e in edges[:_MOST_CURVES]]
     which = f"the {_MOST_CURVES} strongest edges" if len(edges) > _MOST_CURVES else "each edge"
-    lead = Paragraph(f"Along {which}: the rows as dots, and the fitted mean as a line.")
+    lead = Paragraph(
+        f"Along {which}: the fitted mean or chance as a line, and any measurements as dots."
+    )
     return {
         "Edges": [Paragraph(key), table] if rows and with_table else [],
         "Fitted curves": [lead, *curves] if curves else [],
@@ -118,9 +123,9 @@ def verification_page(result: "ca.Verification") -> Page:
 
 def diagnosis_page(diagnosis: "ca.Diagnosis") -> Page:
     page, findings = verification_page(diagnosis.verification), [diagnosis.verification.headline]
-    notes: list[Block] = [Paragraph(note, role="note") for note in diagnosis.verification.notes]
-    sections = {**page.sections, "Notes on the verdict": notes}
-    return replace(page, title="What should change?", findings=findings, sections=sections)
+    return replace(
+        page, title="What should change?", findings=findings, notes=diagnosis.verification.notes
+    )
 
 
 def ranking_page(ranking: "ca.Ranking") -> Page:

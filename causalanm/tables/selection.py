@@ -54,9 +54,9 @@ def keep_rows(selection: Selection, kept: Mask, note: str) -> Selection:
     return replace(selection.at(kept, note), notes=(*selection.notes, note))
 
 
-def complete_rows(selection: Selection, fewest_rows: int) -> Selection:
-    """Without the rows in which any column has a gap."""
-    gapped = [column for column in selection.columns if column.gaps.any()]
+def complete_rows(selection: Selection, fewest_rows: int, among: slice = slice(None)) -> Selection:
+    """Without the rows that have a gap `among` the columns."""
+    gapped = [column for column in selection.columns[among] if column.gaps.any()]
     if not gapped:
         return selection
     kept = ~np.any([column.gaps for column in gapped], axis=0)

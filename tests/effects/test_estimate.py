@@ -44,7 +44,7 @@ def test_a_total_effect_in_the_users_units(trial):
     assert effect.means[1] - effect.means[0] == pytest.approx(effect.estimate)
     assert effect.curve["mean"].tolist() == pytest.approx(25 - 2 * effect.curve["value"], abs=0.8)
     assert "Adjusted for age" in words(effect)
-    assert "The verdict on the DAG: not rejected" in words(effect)
+    assert "(DAG): not rejected" in words(effect)
     assert json.loads(json.dumps(effect.to_dict(), allow_nan=False))["values"] == [4, 6]
     assert pickle.loads(pickle.dumps(effect)).estimate == effect.estimate
     assert (effect.risk_ratio, effect.notes) == (None, ())
@@ -65,6 +65,24 @@ def test_two_arms_give_the_difference_of_means_and_welchs_error(rng):
     error = np.hypot(y[300:].sem(), y[:300].sem())
     assert np.ptp(effect.interval) / 2 == pytest.approx(1.98 * error, rel=0.02)
     assert effect.plot().axes[1].get_xticklabels()[1].get_text() == "drug"
+
+
+def test_the_control_and_the_event_are_recognised_or_named(rng):
+    arm, state = (
+        rng.choice(["high dose", "low dose", "Placebo"], 600),
+        rng.choice(["Yes", "No"], 600),
+    )
+    data = {
+        "arm": arm,
+        "ill": pd.Categorical(state, ["Yes", "No"]),
+        "ward": rng.choice(list("abc"), 600),
+    }
+    effect = estimate_effect(data, "arm -> ill", "arm", "ill", rng=0)
+    assert (effect.values, effect.event) == (("Placebo", "high dose"), "Yes")
+    other = estimate_effect(data, "arm -> ill", "arm", "ill", event="No", rng=0)
+    assert other.estimate == pytest.approx(-effect.estimate)
+    ward = estimate_effect(data, "arm -> ward", "arm", "ward", event="b", rng=0)
+    assert ward.means[0] == pytest.approx(np.mean(data["ward"][arm == "Placebo"] == "b"), abs=1e-3)
 
 
 def test_a_yes_or_no_gets_the_risk_difference_and_ratio(rng):
@@ -123,7 +141,7 @@ def test_without_a_path_the_effect_is_zero(trial):
     effect = estimate_effect(trial, DAG, "pain", "dose", **QUICK)
     assert (effect.estimate, effect.interval) == (0, (0, 0))
     assert "That comes from the DAG, and not from the data" in words(effect)
-    assert "<img" in effect.to_html()
+    assert "were pain set" not in effect.to_html()
 
 
 def test_gaps_cost_only_the_rows_that_are_needed(trial, rng):
@@ -133,6 +151,37 @@ def test_gaps_cost_only_the_rows_that_are_needed(trial, rng):
         trial, f"{DAG}; mood -> pain", "dose", "pain", missing="available", **QUICK
     )
     assert (effect.n_rows, effect.adjustment_set) == (600, ["age"])
+    assert "not adjusted for 'mood'" in effect.notes[0]
+
+
+def test_rows_that_lack_the_outcome_are_still_averaged_over(rng):
+    x, z, noise = rng.normal(size=(3, 2000))
+    y = np.where((z > 0) & (rng.random(2000) < 0.7), np.nan, x * (1 + z) + noise / 2)
+    data, options = {"x": x, "y": y, "z": z}, {"values": (0, 1), "missing": "available", "rng": 0}
+    assert covers(estimate_effect(data, "x -> y <- z", "x", "y", **options).interval, 1)
+
+
+def test_two_waves_of_a_panel(rng):
+    x, noise = rng.normal(size=(2, 1000))
+    data = {"x": x, "y": np.roll(x, 1) + noise, "who": np.arange(1000) // 2}
+    effect = estimate_effect(data, "x[t-1] -> y", "x[t-1]", "y", values=(0, 1), groups="who", rng=0)
+    assert covers(effect.interval, 1)
+
+
+def test_an_arm_without_events_is_not_certain():
+    data = {"x": [0] * 15 + [1] * 385, "y": [0] * 15 + ([1] + [0] * 10) * 35}
+    effect = estimate_effect(data, "x -> y", "x", "y", rows="independent", rng=0)
+    assert covers(effect.interval, 0)
+    assert covers(effect.ratio_interval, 1)
+    assert "hardly any row has the event" in effect.notes[0]
+
+
+def test_one_group_in_an_arm_gives_no_interval(rng):
+    site = np.arange(200) // 50
+    with pytest.raises(InputError, match="Only one group has 'x' at True"):
+        estimate_effect(
+            {"x": site == 0, "y": rng.normal(size=200)}, "x -> y", "x", "y", groups=site
+        )
 
 
 def test_codes_go_but_far_values_count(trial):

@@ -72,6 +72,8 @@ def test_their_hidden_causes(text, name, read):
         (",x,y\nx,0,2\ny,1,0", "g.csv", "partly oriented"),
         ('graph [ node [ id 0 label "x" ] ]', "g.gml", "undirected"),
         ("graph [ directed 1 node [", "g.gml", "not valid GML"),
+        ("graph [ directed 1 node 3 ]", "g.gml", "not valid GML"),
+        ("y [outcome]\nsoil moisture -> y", "g.txt", "would be two nodes"),
         ("<graphml><graph", "g.graphml", "not valid GraphML"),
         ("Rain makes the soil wet.\nThat helps the crop.", "g.txt", "no known graph format"),
         ("x,y\n1,2\n3,4", "g.txt", "no known graph format"),
@@ -96,6 +98,10 @@ def test_names_that_only_resemble_a_format(read):
         "soil moisture",
     ]
     assert list(read('digraph { a [label="Rain"]; a -> b }', "g.dot")) == ["a", "b"]
+    for text in ("income [adjusted] -> health", "1. Age -> 2. Score"):
+        assert list(read(text).edges) == [tuple(text.split(" -> "))]
+    igraph = 'Creator "igraph"\ngraph\n[ directed 1 node [ id 0 name "a" ] node [ id 1 name "b" ]'
+    assert list(read(f"{igraph} edge [ source 1 target 0 ] ]", "g.gml").edges) == [("b", "a")]
     assert set(read("[a][b][c|a:b]").edges) == {("a", "c"), ("b", "c")}
 
 
@@ -124,9 +130,7 @@ def test_compressed_and_stata_tables(suffix, tmp_path):
         arm=lambda d: pd.Categorical(d["x"].gt(0).map({True: "b", False: "a"}))
     )
     path = tmp_path / f"table.{suffix}"
-    data.to_stata(path, write_index=False) if suffix == "dta" else data.to_csv(
-        path, sep=";", decimal=","
-    )
+    data.to_stata(path) if suffix == "dta" else data.to_csv(path, sep=";", decimal=",")
     assert read_table(path).to_dict("list") == data.to_dict("list")
 
 

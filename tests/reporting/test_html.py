@@ -64,6 +64,7 @@ def test_a_page_has_the_verdict_first_and_then_all_its_parts(chain):
     assert all(part in page.text for part in parts)
     assert page.text.index(result.headline) < page.text.index("DAG: a -> b")
     assert page.tags.count("img") == 3
+    assert "195 of 200 rows" in result.diagnose().to_html()
 
 
 def test_the_seed_on_a_page_repeats_the_result(chain):

@@ -38,10 +38,8 @@ _WORD, _LONE_NAME = (
 )
 # More are a column of data.
 _MOST_DECIMALS = 10
-# An item of a list, a signed number, a sentence, and Mermaid's heading and labels.
-_NO_NAME = re.compile(
-    r"(\d+[.)]|[-*•])\s.*|[-+]\d*\.\d+|(\S+\s+){8}.*|(graph|flowchart) (TD|TB|BT|LR|RL)|\|.*"
-)
+# An item of a list, a signed number, and Mermaid's heading and labels.
+_NO_NAME = re.compile(r"(\d+[.)]|[-*•])\s.*|[-+]\d*\.\d+|(graph|flowchart) (TD|TB|BT|LR|RL)|\|.*")
 
 
 def has_arrow(text: str) -> bool:
@@ -82,7 +80,7 @@ def unlike_a_graph(text: str) -> str | None:
             plausible = _LONE_NAME if linked else _WORD
             if not plausible.fullmatch(source) or _NO_NAME.fullmatch(source):
                 return source
-        elif any(_NO_NAME.fullmatch(name) for name in names):
+        elif 0 < sum(bool(_NO_NAME.fullmatch(name)) for name in names) < len(names):
             return source
     return None
 

@@ -78,7 +78,9 @@ def _by_end_marks(names: list[str], entries: dict[tuple[str, str], float]) -> Li
 def _adjacency(header: list[str], rows: Rows, rows_are_effects: bool) -> Listing:
     names = list(map(_name, header[-len(rows) :]))
     if len(set(names)) < len(names):
-        raise InputError(f"The adjacency matrix must name each node once: {listing(names)}.")
+        raise InputError(
+            f"The adjacency matrix must name each node once, in a header row: {listing(names)}."
+        )
     causes = names
     if len(rows[0]) > len(names):
         causes, rows = [_name(row[0]) for row in rows], [row[1:] for row in rows]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 from xml.etree.ElementTree import ParseError
@@ -10,16 +11,12 @@ from causalanm.errors import InputError
 from causalanm.graphs.formats import brace_text
 from causalanm.graphs.formats.listing import Listing
 
-_TETRAD = re.compile(
-    r"\s*Graph Nodes:(?P<nodes>.*?)^\s*Graph Edges:(?P<edges>.*?)(?:^Graph \w[\w ]*:.*)?",
-    re.DOTALL | re.MULTILINE,
-)
-_TETRAD_EDGE = re.compile(r"(?:\d+\.\s+)?(.+?)\s+([-<o]-[->o])\s+(.+?)(?:\s+(?:[dp]d|[np]l|\[.*))*")
+_TETRAD_ARROW = re.compile(r"[-<o]-[->o]")
 _BNLEARN = re.compile(r'(?:\[1\] )?"?((?:\s*\[[^\[\]|]+(?:\|[^\[\]|]+)?\])+)"?')
 _OLD_DAGITTY_NODE = re.compile(r"(\S+) +([1EOAUS]+)(?: +@[-+.\de]+,[-+.\de]+)?")
 _DAGITTY_MARK = re.compile(
-    r'^[^"#\n]*\[\s*(?:(?:exposure|outcome|latent|adjusted|unobserved|selected)\s*[,\]]|(?:pos|beta)\s*=)',
-    re.MULTILINE,
+    r"\[(?:exposure|outcome|latent|adjusted|unobserved|selected|pos=|beta=)(?:[,\"\d-][^\]\n]{0,200})?\]"
+    r"[ \t]*+(?:[;\r\n]|$)"
 )
 
 
@@ -41,19 +38,25 @@ def from_networkx(graph: Any) -> Listing:
 
 
 def _tetrad(text: str) -> Listing | None:
-    if not text.lstrip().startswith("Graph Nodes:") or not (match := _TETRAD.fullmatch(text)):
+    head, has_edges, edges = text.lstrip().partition("Graph Edges:")
+    if not (has_edges and head.startswith("Graph Nodes:")):
         return None
     found = Listing()
-    for name in filter(None, map(str.strip, re.split(r"[;\r\n]", match["nodes"]))):
-        latent = re.fullmatch(r"\((.*)\)", name)
-        found.add(latent[1] if latent else name, {"latent": bool(latent)})
-    for line in _lines(match["edges"]):
-        edge = _TETRAD_EDGE.fullmatch(line)
-        if not edge or not {edge[1], edge[3]}.issubset(found.nodes):
+    for name in _lines(head.removeprefix("Graph Nodes:").replace(";", "\n")):
+        latent = name.startswith("(") and name.endswith(")")
+        found.add(name[1:-1] if latent else name, {"latent": latent})
+    names = set(found.nodes)
+    for line in takewhile(lambda each: not each.startswith("Graph "), _lines(edges)):
+        words = re.sub(r"^\d+\.\s", "", line).partition(" [")[0].split()
+        # Tetrad marks some edges as definitely direct, or as free of latent nodes.
+        words = [word for word in words if word in names or word not in ("dd", "pd", "nl", "pl")]
+        at = next((i for i, word in enumerate(words) if _TETRAD_ARROW.fullmatch(word)), 0)
+        left, right = " ".join(words[:at]), " ".join(words[at + 1 :])
+        if left not in names or right not in names:
             raise InputError(
                 f"Cannot read {line[:80]!r} as an edge between the Tetrad graph's nodes."
             )
-        found.connect(edge[1], edge[2], edge[3])
+        found.connect(left, words[at], right)
     return found
 
 
@@ -86,7 +89,15 @@ def _old_dagitty(text: str) -> Listing | None:
 
 
 def _bare_dagitty(text: str) -> Listing | None:
-    return brace_text.parse(f"dag {{\n{text}\n}}") if _DAGITTY_MARK.search(text) else None
+    plain = re.sub(r'"(?:[^"\\]|\\.)*+"|#[^\r\n]*+', '""', text)
+    if not _DAGITTY_MARK.search(plain):
+        return None
+    if spaced := re.search(r"\b\w++ ++\w++", plain):
+        raise InputError(
+            f"This looks like dagitty code, where {spaced[0][:60]!r} would be two nodes. Put "
+            "double quotes round it if it is one, and dag { } round the code if it is two."
+        )
+    return brace_text.parse(f"dag {{\n{text}\n}}")
 
 
 def _by_networkx(text: str) -> Listing | None:
@@ -96,13 +107,20 @@ def _by_networkx(text: str) -> Listing | None:
     import networkx as nx
 
     try:
-        graph = nx.parse_gml(text) if gml else nx.parse_graphml(text.lstrip())
-    except (nx.NetworkXException, ParseError, ValueError, LookupError, TypeError) as error:
+        graph = nx.parse_gml(text, label="id") if gml else nx.parse_graphml(text.lstrip())
+    except (
+        nx.NetworkXException,
+        ParseError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ) as error:
         raise InputError(
             f"The graph is not valid {'GML' if gml else 'GraphML'}: {error}."
         ) from None
-    found = from_networkx(graph)
-    # Editors number the nodes of GraphML, and keep their names apart.
+    found = from_networkx(graph := nx.relabel_nodes(graph, str))
+    # Most programs number the nodes, and keep their names apart.
     labels = {n: own.get("label", own.get("name", "")) for n, own in graph.nodes(data=True)}
     return found.by_labels(labels, numbered=r"n?\d+")
 

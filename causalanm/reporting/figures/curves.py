@@ -91,7 +91,7 @@ def _plot_chances(axes: Axes, result: "StructuralModel", edge: Edge) -> None:
         axes.plot(own, style, label=plain(shortened(level, 10)))
     axes.legend(fontsize=7, frameon=False, ncols=2)
     axes.set_ylim(0, 1)
-    axes.set_ylabel(f"chance of each {axis_name(effect)}", fontsize=9)
+    axes.set_ylabel(f"chances for {axis_name(effect)}", fontsize=9)
     tidy(axes)
 
 

@@ -34,7 +34,7 @@ def plot_effect(effect: "Effect") -> Figure:
     else:
         axes.fill_between(places, curve["low"], curve["high"], color=BLUE, alpha=0.2, label=band)
         axes.plot(places, curve["mean"], color=BLUE)
-        counts.hist(observed, _N_BINS, (places[0], places[-1]), color=GREY)
+        counts.hist(observed, bins=_N_BINS, range=(places[0], places[-1]), color=GREY)
     chosen = curve["value"].isin(effect.values).to_numpy()
     axes.plot(places[chosen], curve["mean"][chosen], "o", color=RED, zorder=3, label="compared")
     if labelled:

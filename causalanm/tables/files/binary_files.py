@@ -20,6 +20,8 @@ _MOST_BYTES = 2**30
 
 
 def decompressed(path: Path) -> bytes:
+    if Path(path.stem).suffix.lower() in EXTRAS:
+        raise InputError(f"Only text tables are read compressed. Unpack {path} first.")
     try:
         with get_handle(path, "rb", compression="infer", is_text=False) as opened:
             content = opened.handle.read(_MOST_BYTES + 1)
@@ -51,7 +53,9 @@ def read_binary(path: Path, extra: str, sheet: str | None) -> str | pd.DataFrame
     try:
         if extra == "stata":
             # Stata's value labels say nothing of an order.
-            return pd.read_stata(path, order_categoricals=False)
+            frame = pd.read_stata(path, order_categoricals=False)
+            saved = "index" in frame and frame["index"].tolist() == frame.index.tolist()
+            return frame.drop(columns="index") if saved else frame
         return _sheet_as_text(path, sheet) if extra == "excel" else pd.read_parquet(path)
     except ImportError:
         raise InputError(
