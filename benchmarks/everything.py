@@ -30,7 +30,7 @@ def awkward(n, d):
 
 
 def jobs(n, d):
-    """(name, our call, the baseline's seconds)."""
+    """(name, our call, the baseline's seconds if there is one)."""
     table, edges = awkward(n, d)
     x = table.to_numpy()
     data = table.astype({d - 1: "category"}) if d > 2 else table
@@ -63,6 +63,16 @@ def jobs(n, d):
         subsets = partial(plain.permutation_seconds, x, plain.pairs_and_triples)
         yield "dependent_subsets", partial(ca.dependent_subsets, data, max_size=3), subsets
     yield "verify_dag", partial(ca.verify_dag, data, edges), verifying
+    verified = ca.verify_dag(data, edges, n_resamples=19)
+    yield "to_html", verified.to_html, None
+    yield "check_structure", partial(ca.check_structure, data, edges), None
+    yield (
+        "conditional test",
+        partial(ca.conditional_independence_test, data, 0, 1, [2][: d - 2]),
+        None,
+    )
+    yield "estimate_effect", partial(ca.estimate_effect, table, edges, 0, 1), None
+    yield "discover", partial(ca.discover, data, verify=False), None
     if d <= 4:
         yield (
             "location-scale",
@@ -87,7 +97,7 @@ def functions():
             # The first call may load compiled code.
             first = seconds(job)
             ours = first if first > 1.5 else seconds(job, 1 if first > 0.3 else 3)
-            theirs = baseline() if n < 5000 else None
+            theirs = baseline() if baseline and n < 5000 else None
             compared = (show(theirs), ratio(theirs, ours)) if theirs else ("", "")
             print_row(name, f"{n:,}", d, show(ours), *compared)
 
@@ -124,6 +134,7 @@ def commands():
             ["rank"],
             ["discover"],
             ["orient", "--columns=a,b"],
+            ["effect", "--dag=a->b->c", "--cause=a", "--outcome=c", f"--report={folder}/r.html"],
         ):
             run = command("-m", "causalanm", name, path, *words, NUMBA_CACHE_DIR=f"{folder}/{name}")
             print_row(name, show(seconds(run)), show(seconds(run)))

@@ -1,6 +1,6 @@
 """Speed beside hyppo and R, in one run. Keep the machine quiet.
 
-Goals: a permutation test 200× hyppo, and 100× R from 500 rows up; the weather ranking 200× R with
+Goals: a permutation test 300× hyppo, and 100× R from 500 rows up; the weather ranking 200× R with
 the published procedure and 100× with the default; --help in a third of the time that importing
 pyGAM and matplotlib takes. The bootstrap 100× hyppo's time per permutation; from 1,000 rows up, the
 gamma test 20× R and the eigenvalue test 10× R.

@@ -37,7 +37,9 @@ def _drawing(path: str) -> Iterator[None]:
     except (ValueError, RuntimeError, OSError) as error:
         # Each image format has its own limits, such as on the number of pixels.
         raise InputError(f"Cannot draw {path}: {' '.join(str(error).split())}") from None
-    for note in dict.fromkeys(str(warning.message) for warning in caught):
+    for note in dict.fromkeys(
+        str(warning.message) for warning in caught if warning.category is UserWarning
+    ):
         tell(f"Note: {note}")
 
 

@@ -4,8 +4,6 @@ import math
 from collections.abc import Collection, Hashable
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from causalanm.errors import listing
 from causalanm.graphs.formats.names import quote
 from causalanm.reporting.blocks import Block, Figure, Paragraph, Table, closing
@@ -118,7 +116,7 @@ def _adjustment(effect: "Effect") -> str:
 def _curve_table(effect: "Effect") -> Table:
     curve, sign = effect.curve, "" if effect.event is None else "%"
     chosen = curve["value"].isin(effect.values)
-    labelled = isinstance(effect.observed.dtype, pd.CategoricalDtype)
+    labelled = effect.observed.dtype.name == "category"
     step = 1 if labelled else -(-int((~chosen).sum()) // _MOST_ROWS) or 1
     shown = curve[((~chosen).cumsum() % step == 1 % step) | chosen]
     rows = [

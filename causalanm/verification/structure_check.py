@@ -72,8 +72,9 @@ class StructureCheck(Conclusion):
         return [each for each in self.violations if each.y not in self.graph.nodes]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per statement: `x`, `y`, `given`, `pvalue`, `strength` and `n_rows`."""
-        columns = ["x", "y", "given", "pvalue", "strength", "n_rows"]
+        """A row per statement: `x`, `y`, `given`, `pvalue`, `strength` and, with gaps, `n_rows`."""
+        columns = ["x", "y", "given", "pvalue", "strength"]
+        columns += ["n_rows"] if any(s.n_rows < self.n_rows for s in self.statements) else []
         return pd.DataFrame([vars(each) for each in self.statements], columns=columns)
 
     def to_dict(self) -> dict[str, Any]:

@@ -6,7 +6,14 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from causalanm import cgkdm, cgkdm_test, conditional_independence_test, dhsic_test, verify_dag
+from causalanm import (
+    cgkdm,
+    cgkdm_test,
+    conditional_independence_test,
+    dhsic_test,
+    read_table,
+    verify_dag,
+)
 from causalanm.cli.commands import main
 
 
@@ -149,7 +156,9 @@ def test_markers_of_missing_values(run, chain, command):
 
 
 def test_a_conditional_test_matches_python(run, chain):
-    expected = conditional_independence_test(chain, "a", "c", ["b"], rng=0).to_dict()
+    expected = conditional_independence_test(
+        read_table("chain.csv"), "a", "c", ["b"], rng=0
+    ).to_dict()
     for columns in ([], ["--columns", "a, c"]):
         assert (
             json.loads(run("test", "chain.csv", "--given", "b", "--json", *columns).stdout)

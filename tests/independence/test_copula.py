@@ -13,7 +13,7 @@ from causalanm.independence.kernels.variables import Points
 from causalanm.independence.statistics import copula
 from causalanm.independence.statistics.dhsic import DHSIC
 from causalanm.resampling.streams import permutations
-from causalanm.tables.columns import Column
+from causalanm.tables.checks import Column
 from causalanm.tables.scaling import canonical_order
 from tests import definitions
 

@@ -65,6 +65,8 @@ def svg_text(figure):
     """All the text in the figure's SVG, which must be well formed and drawn without a warning."""
     image = io.BytesIO()
     with warnings.catch_warnings(action="error"), matplotlib.rc_context({"svg.fonttype": "none"}):
+        # Older releases of Matplotlib call on names that pyparsing has since deprecated.
+        warnings.simplefilter("ignore", DeprecationWarning)
         figure.savefig(image, format="svg")
     return "".join(ElementTree.fromstring(image.getvalue()).itertext())
 
@@ -120,7 +122,8 @@ def test_an_undecided_edge_is_as_dark_as_both_directions_together(chain):
     found = discover(chain, verify=False, rng=0)
     shares = {("a", "b"): 0.5, ("b", "a"): 0.25, ("b", "c"): 0.75, ("c", "b"): 0.25}
     edges = {("a", "b"): EdgeFinding(0.25, None, None), ("b", "c"): EdgeFinding(1.0, "noise", None)}
-    found = replace(found, stability=shares, n_subsamples=4, _judged=lambda: edges)
+    found = replace(found, stability=shares, n_subsamples=4)
+    vars(found)["edges"] = edges
     assert str(found).count("75%") == 2
     arrows = found.plot().axes[0].patches
     assert [arrow.get_alpha() for arrow in arrows] == pytest.approx([0.8, 0.8])

@@ -207,7 +207,9 @@ def plot_discovery(result: "Discovery") -> Figure:
     if result.lags:
         lines.append("grey: a column's own past")
     if result.undecided:
-        lines.append(f"orange: undecided, {'as it leans' if result.lags else 'leans downwards'}")
+        lines.append(
+            f"dashed orange: undecided, {'as it leans' if result.lags else 'leans downwards'}"
+        )
     drawing = drawing_of(result.graph, result.lagged_nodes)
     colour = VERDICT_COLOURS[checked.verdict] if checked else INK
     return titled_dag(drawing, "\n".join(lines), colour, styles, result.targets)
