@@ -65,24 +65,21 @@ def _judged(cell, rng):
     while wrong is None:
         data, dag, targets = in_environments(*cell, rng)
         wrong = _with_an_edge_turned(dag, targets, rng)
-    check = partial(verify_dag, data, environments="env", **quick(rng))
-    results = [check(each, targets=told) for told in (None, targets) for each in (dag, wrong)]
-    return *(result.rejected for result in results), results[0].verdict == "not rejected"
+    told = targets if rng.random() < 0.5 else None
+    true, turned = (
+        verify_dag(data, g, environments="env", targets=told, **quick(rng)) for g in (dag, wrong)
+    )
+    return true.rejected, true.verdict == "not rejected", turned.rejected
 
 
 def verdicts(options):
-    runs, named = round(100 * options.scale), "with the targets named"
     print_header(
-        f"{runs} runs",
-        "True DAG rejected",
-        "Reversed",
-        f"True, {named}",
-        "Reversed",
-        "True DAG passes",
+        "Targets named in half", "Runs", "True DAG rejected", "Passes", "Reversed: rejected"
     )
     for cell in CELLS:
+        runs = round((100 if cell in CELLS[:4] else 40) * options.scale)
         found = rates(partial(_judged, cell), f"verdicts {cell}", runs, chunk=1)
-        print_row(", ".join(cell), *(f"{rate:.0%}" for rate in found))
+        print_row(", ".join(cell), runs, *(f"{rate:.0%}" for rate in found))
 
 
 def speed(_):

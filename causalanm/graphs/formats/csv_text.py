@@ -53,7 +53,7 @@ def _is_backward_arrow(cell: str) -> bool:
 
 
 def _entry(cell: str, row: str, column: str) -> float:
-    word = cell.strip().lower()
+    word = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
     if word in _ENTRIES:
         return _ENTRIES[word]
     if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", word):
