@@ -6,7 +6,8 @@ favours neither direction, and leaves no plain noise, where the table's other li
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from statistics import median
 from typing import NamedTuple
 
@@ -108,21 +109,21 @@ class _Search:
             own = fewer
         return own
 
-    def _candidates(self) -> Iterator[tuple[int, int]]:
+    def _candidates(self) -> list[tuple[int, int]]:
         """The edges, and the pairs without one whose noises a conditional test finds linked."""
-        known = self._knowledge
+        known, edges, suspects = self._knowledge, [], list[Statement]()
         for place, node in enumerate(self._measured):
             own, pairs = self._parents[node], ((o, node) for o in self._measured[:place])
             others = [p[0] for p in pairs if known.allows_hidden(p) and p not in known.required]
-            yield from ((other, node) for other in others if other in own)
-            if not self._tests:
-                continue
-            columns = [self._column(o, self.real(o)) for o in others if o not in own]
+            edges += [(other, node) for other in others if other in own]
+            columns = [
+                self._column(o, self.real(o)) for o in others if self._tests and o not in own
+            ]
             linked = linked_to(self._sample, self._noise(node, own), columns, self._penalty / 2)
             for other in sorted(self._owners[column] for column in linked):
-                statement = Statement(tuple(sorted({*own, *self.real(other)})), node, other)
-                if self._tests.measured([statement])[0][0] > _LINKED:
-                    yield other, node
+                suspects.append(Statement(tuple(sorted({*own, *self.real(other)})), node, other))
+        scores = self._tests.measured(suspects)[0] if self._tests else np.zeros(0)
+        return edges + [(each.y, each.x) for each in compress(suspects, scores > _LINKED)]
 
     def _signs(self, other: int, node: int) -> _Signs | None:
         """None where a hidden cause is out of the question."""

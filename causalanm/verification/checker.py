@@ -20,6 +20,8 @@ from causalanm.verification.structure_check import Implication, StructureCheck
 # A verdict can err in several ways. These shares of its level go to the check of all pairs, and to
 # each closer look. Those follow only if the joint test fails, which leaves room for a false rival.
 _FIRST_SHARE, SECOND_SHARE = 0.8, 0.2
+# With environments, a false target or a rival that needs fewer is one more way.
+_FIRST_SHARE_WITH_ENVIRONMENTS = 0.5
 _MOST_TRIPLES = 2000
 
 
@@ -101,7 +103,8 @@ class StructureChecker:
         enough = max(plan.n_resamples, fewest_resamples(SECOND_SHARE * plan.alpha))
         plan = replace(plan, n_resamples=min(enough, MOST_SIGN_FLIPS))
         self._nodes, self._alpha = nodes, plan.alpha
-        self._level = _FIRST_SHARE * plan.alpha
+        share = _FIRST_SHARE_WITH_ENVIRONMENTS if nodes.environments else _FIRST_SHARE
+        self._level = share * plan.alpha
         self.tester = StatementTester(nodes, rows, plan, remember=True)
 
     def _statements(self, dag: Dag) -> list[Statement] | None:
