@@ -113,7 +113,7 @@ def titled_dag(
     styles: EdgeStyles,
     targets: Collection[Hashable] = (),
 ) -> Figure:
-    title = plain(f"{title}\ntinted box: differs between environments" if targets else title)
+    title = plain(f"{title}\ntinted node: differs between environments" if targets else title)
     width = max(drawing.width, _CHARACTER_WIDTH * max(map(display_width, title.split("\n"))))
     height = drawing.height + (_TITLE_LINE_HEIGHT * (title.count("\n") + 2) if title else 0)
     figure = new_figure(width, height)
