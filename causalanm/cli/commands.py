@@ -9,7 +9,14 @@ import causalanm
 from causalanm.cli import options
 from causalanm.cli.cluster import cluster
 from causalanm.cli.console import Program, in_terminal
-from causalanm.cli.files import load_dag, load_knowledge, load_table, load_variables, typed_names
+from causalanm.cli.files import (
+    load_dag,
+    load_knowledge,
+    load_table,
+    load_table_and_dag,
+    load_variables,
+    typed_names,
+)
 from causalanm.cli.outputs import Outputs
 from causalanm.errors import InputError, check_choice
 
@@ -101,9 +108,7 @@ def rank(
 def verify(data: str, dag: str, diagnose: bool | None, **settings: Any) -> None:
     """Test whether one DAG fits the data."""
     outputs = Outputs(settings, data, dag)
-    load_knowledge(settings)
-    graph = load_dag(dag, (), settings["encoding"], settings.pop("matrix_rows"))
-    table = load_table(data, None, settings)
+    table, graph = load_table_and_dag(data, dag, settings)
     verification = causalanm.verify_dag(table, graph, progress=in_terminal(), **settings)
     extras: dict[str, Any] = {}
     if verification.fails_a_test if diagnose is None else diagnose:
@@ -131,9 +136,7 @@ def verify(data: str, dag: str, diagnose: bool | None, **settings: Any) -> None:
 def effect(data: str, dag: str, **settings: Any) -> None:
     """Estimate how much setting one column changes another."""
     outputs = Outputs(settings, data, dag)
-    load_knowledge(settings)
-    graph = load_dag(dag, (), settings["encoding"], settings.pop("matrix_rows"))
-    table = load_table(data, None, settings)
+    table, graph = load_table_and_dag(data, dag, settings)
     outputs.deliver(causalanm.estimate_effect(table, graph, progress=in_terminal(), **settings))
 
 

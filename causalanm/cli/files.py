@@ -123,3 +123,10 @@ def load_knowledge(settings: dict[str, Any]) -> None:
         saved.tiers or list(map(typed_names, tiers)),
         [*saved.exogenous, *exogenous],
     )
+
+
+def load_table_and_dag(data: str, dag: str, settings: dict[str, Any]) -> "tuple[pd.DataFrame, Dag]":
+    """For a command on one DAG. The table comes last, as it is the slowest to read."""
+    load_knowledge(settings)
+    graph = load_dag(dag, (), settings["encoding"], settings.pop("matrix_rows"))
+    return load_table(data, None, settings), graph

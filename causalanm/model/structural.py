@@ -59,8 +59,7 @@ class StructuralModel:
         nodes, columns = self.nodes, {}
         for name in self.graph.observed:
             node, parents = family = self.family(name)
-            gaps = np.any([nodes.columns[each].gaps for each in (node, *parents)], axis=0)
-            columns[name] = np.where(gaps, np.nan, column(family))
+            columns[name] = np.where(nodes.gaps([node, *parents]), np.nan, column(family))
         return pd.DataFrame(columns, index=nodes.index)
 
     @cached_property

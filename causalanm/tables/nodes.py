@@ -167,11 +167,15 @@ class Nodes:
             return np.zeros(len(self.rows), bool)
         return self.environments.fixes(self.columns[node].values[0])
 
+    def gaps(self, nodes: Iterable[int]) -> NDArray[np.bool_]:
+        """The rows in which one of `nodes` has a missing value."""
+        return np.asarray(np.any([self.columns[node].gaps for node in nodes], axis=0))
+
     def n_complete(self, nodes: Iterable[int]) -> int:
         """The rows in which none of `nodes` has a missing value."""
         if not self.has_gaps:
             return len(self.rows)
-        return int(np.count_nonzero(~np.any([self.columns[n].gaps for n in nodes], axis=0)))
+        return int(np.count_nonzero(~self.gaps(nodes)))
 
     def known(self, nodes: list[int]) -> NDArray[np.bool_]:
         """The rows in which none of `nodes` has an outlier or a gap."""

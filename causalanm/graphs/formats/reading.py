@@ -30,8 +30,11 @@ def read_text(path: str | os.PathLike[str], encoding: str) -> str:
 
 def is_a_path(text: str) -> bool:
     """Graph text on one line has an arrow or a semicolon, as it has more than one node."""
-    named = len(text) < 4096 and (_FILE_NAME.fullmatch(text) or os.path.isfile(text))
-    return bool(named) and (os.path.isfile(text) or not arrow_text.has_arrow(text))
+    if len(text) >= 4096:
+        return False
+    return os.path.isfile(text) or bool(
+        _FILE_NAME.fullmatch(text) and not arrow_text.has_arrow(text)
+    )
 
 
 def parse_text(text: str, source: str | None = None) -> Listing:
