@@ -5,7 +5,6 @@ others. On linear Gaussian data they are at most 1.5× as wide as least squares'
 larger than gcm's, at 20× its speed with intervals. --folder adds the RAND experiment.
 """
 
-import re
 import warnings
 from functools import partial
 
@@ -14,7 +13,7 @@ import numpy as np
 
 from benchmarks.effect_models import GRAPHS, IN_FAMILY, OUTSIDE, VALUES, with_known_effect
 from benchmarks.peers import installed, ratio, seconds, show
-from benchmarks.simulation import arguments, print_header, print_row, rates, seeded
+from benchmarks.simulation import print_header, print_row, rates, run_sections, seeded
 from benchmarks.studies import STUDIES
 from causalanm import estimate_effect, read_table
 
@@ -115,7 +114,4 @@ def rand(options):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__)
-    for section in (coverage, errors, speed, rand):
-        if re.search(options.only, section.__name__):
-            section(options)
+    run_sections(__doc__, coverage, errors, speed, rand)

@@ -6,7 +6,6 @@ an F1 of 0.9. A true DAG is rejected in at most 7%, and one with an edge beside 
 the light tunnel's regimes.
 """
 
-import re
 from functools import partial
 from itertools import product
 
@@ -17,7 +16,7 @@ from benchmarks.context_models import in_environments
 from benchmarks.graph_scores import overlap, tally
 from benchmarks.peers import seconds
 from benchmarks.public_graphs import load
-from benchmarks.simulation import arguments, print_header, print_row, quick, rates, seeded
+from benchmarks.simulation import print_header, print_row, quick, rates, run_sections, seeded
 from causalanm import discover, structural_hamming_distance, verify_dag
 
 FORMS = ("linear", "non-additive")
@@ -106,7 +105,4 @@ def public(options):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__)
-    for section in (searches, verdicts, speed, public):
-        if re.search(options.only, section.__name__):
-            section(options)
+    run_sections(__doc__, searches, verdicts, speed, public)

@@ -4,7 +4,6 @@ Goals: confounded pairs with an F1 of 0.8, at most half the false arrows of CAM-
 speed. Without hidden causes, at most one more wrong edge. At most 3× the time of a plain search.
 """
 
-import re
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,7 @@ from benchmarks.context_models import with_hidden_causes
 from benchmarks.graph_scores import overlap
 from benchmarks.peers import installed, ratio, seconds, show
 from benchmarks.public_graphs import load
-from benchmarks.simulation import arguments, print_header, print_row, rates, seeded
+from benchmarks.simulation import print_header, print_row, rates, run_sections, seeded
 from causalanm import datasets, discover, structural_hamming_distance
 
 CURVED = [("smooth", "gaussian"), ("sigmoid", "gaussian"), ("smooth", "uniform")]
@@ -104,7 +103,4 @@ def public(options):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__)
-    for section in (searches, peers, speed, public):
-        if re.search(options.only, section.__name__):
-            section(options)
+    run_sections(__doc__, searches, peers, speed, public)

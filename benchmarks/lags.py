@@ -5,7 +5,6 @@ VARLiNGAM, and on linear ones no more than the better. 20× the speed of PCMCI+ 
 test, and at most 3× the time of a plain search. Independent series get a cross edge in at most 7%.
 """
 
-import re
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ from benchmarks.context_models import series
 from benchmarks.graph_scores import wrong_edges
 from benchmarks.peers import installed, ratio, seconds, show
 from benchmarks.search import model, show_mean
-from benchmarks.simulation import arguments, print_header, print_row, quick, rates, seeded
+from benchmarks.simulation import print_header, print_row, quick, rates, run_sections, seeded
 from causalanm import discover, independence_test, verify_dag
 
 CELLS = {
@@ -93,7 +92,4 @@ def nonparametric(_):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__)
-    for section in (searches, unrelated, verdicts, speed, nonparametric):
-        if re.search(options.only, section.__name__):
-            section(options)
+    run_sections(__doc__, searches, unrelated, verdicts, speed, nonparametric)

@@ -1,6 +1,7 @@
 """Repeating an experiment on all cores, with seeds fixed by the experiment's name."""
 
 import argparse
+import re
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -39,6 +40,14 @@ def arguments(description):
     parser.add_argument("--only", default="", help="run the cells whose name matches this pattern")
     parser.add_argument("--folder", type=Path, help="where any public tables are")
     return parser.parse_args()
+
+
+def run_sections(description, *sections):
+    """Those whose name matches --only. Each takes the options."""
+    options = arguments(description)
+    for section in sections:
+        if re.search(options.only, section.__name__):
+            section(options)
 
 
 def print_row(*cells):

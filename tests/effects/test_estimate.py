@@ -7,13 +7,10 @@ import pytest
 
 from benchmarks.effect_models import GRAPHS, VALUES, with_known_effect
 from causalanm import InputError, estimate_effect
+from tests.reports import words
 
 DAG = "age -> dose -> level -> pain; age -> pain"
 QUICK = {"n_resamples": 99, "rng": 0}
-
-
-def words(result):
-    return " ".join(str(result).split())
 
 
 def covers(interval, truth):

@@ -15,12 +15,9 @@ from causalanm import (
     structural_hamming_distance,
     verify_dag,
 )
+from tests.reports import words
 
 QUICK = {"environments": "site", "n_resamples": 99, "rng": 0}
-
-
-def words(result):
-    return " ".join(str(result).split())
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from causalanm import (
     verify_dag,
     write_dag,
 )
+from tests.reports import words
 
 TRUE = "p -> a; q -> b; a <-> b"
 
@@ -27,7 +28,7 @@ def test_a_hidden_cause_takes_the_place_of_false_arrows(confounded, tmp_path):
     found = discover(confounded, hidden=True, stability=2, n_resamples=99, rng=0)
     assert (found.confounded, list(found.edges)) == ([("a", "b")], [("p", "a"), ("q", "b")])
     assert structural_hamming_distance(TRUE, found.dag) == 0
-    assert "a <-> b a hidden common cause" in " ".join(str(found).split())
+    assert "a <-> b a hidden common cause" in words(found)
     assert found.to_dict()["confounded"] == [["a", "b"]]
     assert found.to_frame().query("in_dag")["cause"].tolist() == ["p", "q"]
     write_dag(found.dag, path := tmp_path / "found.txt")
@@ -45,7 +46,7 @@ def test_knowledge_can_rule_out_a_hidden_cause(confounded, known):
 def test_a_search_that_ends_in_a_misfit_suggests_it(confounded):
     known = Knowledge(forbidden="a -> b; b -> a")
     found = discover(confounded, knowledge=known, n_resamples=99, rng=0)
-    assert "use discover with hidden=True" in " ".join(str(found).split())
+    assert "use discover with hidden=True" in words(found)
     assert ("a", "b") in discover(confounded, knowledge=known, hidden=True, rng=0).confounded
 
 

@@ -17,13 +17,10 @@ from causalanm import (
     verify_dag,
     write_dag,
 )
+from tests.reports import words
 
 QUICK = {"n_resamples": 99, "rng": 0}
 TRUE = "x[t-1] -> x; x[t-2] -> y"
-
-
-def words(result):
-    return " ".join(str(result).split())
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import pytest
 
 from benchmarks.situations import random_model
 from causalanm import InputError, check_structure, discover, verify_dag
+from tests.reports import words
 
 QUICK = {"missing": "available", "n_resamples": 99, "rng": 0}
 
@@ -20,7 +21,7 @@ def test_each_part_uses_the_rows_that_it_can(chain, rng):
     }
     counts = {frozenset([s.x, s.y]): s.n_rows for s in result.structure.statements}
     assert (counts[frozenset("ac")], counts[frozenset(["c", "kind"])]) == (100, 90)
-    assert "'c' 100, 'kind' 190, and the others all 200" in " ".join(str(result).split())
+    assert "'c' 100, 'kind' 190, and the others all 200" in words(result)
     for frame in (result.data, result.residuals, result.tested_residuals):
         assert frame.isna().equals(chain.isna())
     alone = verify_dag(chain[100:], "b -> c", n_resamples=19, rng=0).models["c"]

@@ -13,12 +13,9 @@ from causalanm.independence.kernels.variables import Points
 from causalanm.independence.nulls.moments import Summary, permutation_moments, rough_moments
 from causalanm.independence.procedures import Engine
 from tests import definitions
+from tests.reports import words
 
 verify = partial(verify_dag, n_resamples=99, rng=0, workers=1)
-
-
-def words(result):
-    return " ".join(str(result).split())
 
 
 @pytest.fixture
